@@ -1,0 +1,30 @@
+#pragma once
+
+#include "net/http.hpp"
+
+namespace bundle {
+
+/// Makes one attempt at a request, adding credentials, and throws for any status but 2xx.
+using Sender = std::function<Response(Request)>;
+
+/// The Sender for a plain web server.
+Sender plain_sender(Http& http);
+
+/// Delivers `part` of a resource of `total` bytes. A cut connection is continued by range for as long as that
+/// makes progress. Throws CannotSeek, with nothing delivered, if the server ignores a range that starts past 0.
+void download(Http& http, const Sender& send, const Url& url, std::uint64_t total, ByteRange part,
+              const ByteSink& out);
+
+/// Delivers a resource of unknown size. With no digest to tell, it continues only what the server says is
+/// unchanged.
+void download_unknown(Http& http, const Url& url, const ByteSink& out);
+
+/// A small resource of unknown size.
+std::string download_small(Http& http, const Url& url, std::uint64_t limit);
+
+/// The size of a file, without fetching it; nothing if the server does not say.
+std::optional<std::uint64_t> remote_size(Http& http, const Url& url);
+
+bool looks_like_web_page(std::string_view start);
+
+}  // namespace bundle
