@@ -1,0 +1,22 @@
+#pragma once
+
+#include "lock/lock.hpp"
+
+namespace bundle {
+
+// Locks and receipts as JSON. docs/format.md describes them.
+
+std::string write_lock(const Lock& lock);
+/// Checks everything that later code relies on. Failures are of the kind given and name `what`.
+Lock read_lock(std::string_view text, const std::string& what, Kind kind);
+
+/// `place` says where the blobs are, for the reader's eyes.
+std::string write_receipt(const Holdings& holdings, const std::string& place);
+Holdings read_receipt(std::string_view text, const std::string& what);
+
+bool is_lock(std::string_view text);
+bool is_receipt(std::string_view text);
+
+Json to_json(const Summary& summary);
+
+}  // namespace bundle
