@@ -1,0 +1,66 @@
+#include "seed/survey.hpp"
+
+#include "base/log.hpp"
+#include "registry/harbor.hpp"
+
+namespace bundle {
+namespace {
+
+struct Held {
+    bool exists = false;
+    std::optional<Digest> digest;        // nothing: the registry will not say
+    std::optional<Platforms> platforms;  // where they came with the digest
+};
+
+Held look_up(Registry& registry, const Destination& destination) {
+    const auto state = registry.head_manifest(destination.repository, destination.version());
+    if (!state.exists || state.digest) return {state.exists, state.digest};
+    if (destination.tag.empty()) return {true, destination.root};
+    if (!state.blocked) {
+        const auto manifest = registry.get_manifest(destination.repository, destination.tag);
+        return manifest ? Held{true, manifest->self.digest} : Held{};
+    }
+    const auto artifact = Harbor(registry.session()).artifact(destination.repository, destination.tag);
+    return artifact ? Held{true, artifact->digest, artifact->platforms} : Held{true};
+}
+
+}  // namespace
+
+void survey_tag(Registry& registry, Destination& destination, const TagPolicy& policy) {
+    auto held = look_up(registry, destination);
+    if (!held.exists) return;
+    destination.state = held.digest == destination.root ? Destination::State::unchanged : Destination::State::moves;
+    if (!destination.pending()) return;
+    destination.previous = held.digest;
+    if (!held.digest) {
+        if (policy.force && !policy.no_clobber) return;
+        throw Error(Kind::refused,
+                    "the tag exists, but a project policy hides what it holds, so it is not overwritten",
+                    "give the account the permission artifact:read, or use --force");
+    }
+    const auto move = cat("the tag holds ", *held.digest, " and would move to ", destination.root);
+    if (policy.no_clobber) throw Error(Kind::refused, move, "drop --no-clobber to move it, or leave the image out");
+    if (policy.force || destination.role == Destination::Role::attachment) return;
+    if (!held.platforms) {
+        const auto manifest = registry.get_manifest(destination.repository, held.digest->str());
+        held.platforms = manifest ? platforms_of(registry, destination.repository, *manifest) : Platforms{};
+    }
+    if (const auto lost = lacking(*held.platforms, destination.platforms); !lost.empty()) {
+        throw Error(Kind::refused, cat(move, ", losing ", join(lost)),
+                    "build with those architectures too, or drop them with --force");
+    }
+}
+
+void read_back(Registry& registry, const Destination& destination) {
+    const auto held = look_up(registry, destination);
+    if (held.exists && !held.digest) {
+        warn(cat(destination.name(), " is stored, but a project policy blocks pulling it, and so reading it back"));
+    } else if (held.digest != destination.root) {
+        throw Error(Kind::refused,
+                    cat(registry.host(), " accepted ", destination.root, " but now shows ",
+                        held.digest ? held.digest->str() : "nothing"),
+                    "check for another writer, or a cache before the registry, then run the same command again");
+    }
+}
+
+}  // namespace bundle
