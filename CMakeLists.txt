@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(bundle VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(BUNDLE_TESTS "Build the unit tests" OFF)
+option(BUNDLE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(BUNDLE_WERROR "Treat warnings as errors" OFF)
+set(BUNDLE_SANITIZE "" CACHE STRING "For -fsanitize=, such as address,undefined")
+set(BUNDLE_STATIC_CURL "" CACHE PATH "Prefix of a static libcurl; makes a fully static binary")
+
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+include(cmake/layers.cmake)
+
+# A layer can include only what it is linked to here, so dependencies point one way.
+add_layer(base PRIVATE OpenSSL::Crypto archive yaml-cpp zstd z Threads::Threads)
+add_layer(oci USES base)
+add_layer(net USES base PRIVATE ${BUNDLE_CURL} OpenSSL::SSL)
+add_layer(transfer USES oci)
+add_layer(registry USES oci net)
+add_layer(input USES registry)
+add_layer(catalog USES input)
+add_layer(lock USES catalog transfer)
+add_layer(archive USES lock PRIVATE OpenSSL::Crypto zstd)
+add_layer(seed USES lock)
+add_layer(kubekey USES archive seed)
+add_layer(serve USES seed PRIVATE OpenSSL::SSL)
+add_layer(cli USES kubekey serve)
+embed_resources(bundle_base manifests/*.tsv manifests/*.yaml registry/templates/*)
+set_source_files_properties(src/net/connection.cpp src/cli/version.cpp
+    PROPERTIES COMPILE_DEFINITIONS BUNDLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(bundle src/main.cpp)
+target_link_libraries(bundle PRIVATE bundle_cli)
+
+include(cmake/install.cmake)
+if(BUNDLE_TESTS OR BUNDLE_FUZZ)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,102 @@
+#include "base/version.hpp"
+#include "catalog/versions.hpp"
+#include "cli/access.hpp"
+#include "cli/job.hpp"
+#include "cli/opened.hpp"
+#include "cli/options.hpp"
+#include "seed/check_registry.hpp"
+
+namespace bundle {
+namespace {
+
+/// A Cluster names neither the KubeKey release nor KubeSphere 4; the bundle that was built for it does.
+void learn_from(const Summary& summary, Job& job) {
+    auto& selection = job.selection;
+    const auto& cluster = selection.clusters.front();
+    if (selection.kubekey.empty() && has(releases_for(job.catalog, cluster.kubernetes), summary.kubekey))
+        selection.kubekey = summary.kubekey;
+    if (selection.kubesphere.empty() && !cluster.kubesphere && in_range(summary.kubesphere, ">=4"))
+        selection.kubesphere = summary.kubesphere;
+}
+
+/// Only fetching a chart tells its images; a bundle has done that.
+void add_chart_images(Plan& needed, const Lock* lock, Strings& not_checked) {
+    for (const auto& chart : needed.charts) {
+        if (lock == nullptr && chart.find_images && !chart.pin)
+            not_checked.push_back(
+                cat("the images of chart ", chart.label(), ": name the bundle to have them checked"));
+    }
+    if (lock == nullptr) return;
+    for (auto image : lock->plan.images) {
+        image.pin.reset();
+        image.arches = needed.arches();
+        if (image.consumer == "chart") needed.images.push_back(std::move(image));
+    }
+    needed.tidy();
+}
+
+void run(const Args& args, Console& console) {
+    Job job(args);
+    if (job.selection.clusters.size() != 1)
+        throw Error(Kind::input, "check needs one KubeKey Cluster", "give it with -f cluster.yaml");
+    auto& cluster = job.selection.clusters.front();
+    if (!cluster.kubesphere) cluster.kubesphere = job.selection.kubesphere_config;
+    const auto opened = args.operands.empty() ? nullptr : std::make_unique<const Opened>(args);
+    const auto* lock = opened ? &opened->lock() : nullptr;
+    if (lock != nullptr) learn_from(lock->plan.summary, job);
+    auto needed = job.plan();
+    job.read_local_charts(needed);
+
+    Problems gaps;
+    Site site{cluster,
+              needed.plan,
+              facts_of(job.catalog, needed.plan.summary),
+              target_from({}, &cluster),
+              target_from(args, &cluster),
+              gaps};
+    add_chart_images(needed.plan, lock, site.not_checked);
+    check_config(site);
+    Strings against = {"its config"};
+    if (lock != nullptr) {
+        check_bundle(site, *lock);
+        against.push_back(opened->bundle.path());
+    } else {
+        site.not_checked.emplace_back("the binaries and charts: name the bundle to have them checked");
+    }
+    // With a bundle, the registry is asked only if a flag names it, so that the check can run with no network.
+    if (!site.pushed.host.empty() && (lock == nullptr || !args.registry.empty())) {
+        Http http(args.http);
+        const auto registry = open_target(http, site.pushed, args, &cluster);
+        if (gaps.attempt(site.pushed.host, [&] { check_registry(site, *registry, lock); }))
+            against.push_back(site.pushed.host);
+    } else {
+        site.not_checked.emplace_back("the registry: --registry has it checked");
+    }
+    site.not_checked.emplace_back(
+        "the nodes themselves: OS packages, DNS, CA trust, and a runtime that is already installed");
+
+    console.set("checked", Json::array(against));
+    console.set("notChecked", Json::array(site.not_checked));
+    for (const auto& entry : site.not_checked) console.summary("not checked: " + entry);
+    gaps.raise();
+    console.summary(cat("No gaps for ", cluster.file, " (", contents_of(needed.plan), ") in ", join(against)));
+}
+
+}  // namespace
+
+Command check_command() {
+    return {"check",
+            "[FILE]",
+            "Will this cluster install from this bundle and registry?",
+            {"bundle check -f cluster.yaml site.tar     # the bundle, offline",
+             "bundle check -f cluster.yaml              # the config's registry",
+             "bundle check -f cluster.yaml site.tar --registry harbor.local"},
+            {{"Options", {volumes_option()}},
+             selection_options(),
+             target_options(false),
+             login_options(),
+             network_options()},
+            run};
+}
+
+}  // namespace bundle

@@ -1,0 +1,55 @@
+#include "cli/help.hpp"
+
+#include <utility>
+
+namespace bundle {
+namespace {
+
+constexpr std::size_t width = 79;
+
+/// A term, and its text wrapped in a column that starts at `indent`.
+std::string entry(const std::string& term, const std::string& text, std::size_t indent) {
+    std::string out, line = term;
+    if (indent > 0 && line.size() + 2 > indent) out = std::exchange(line, "") + '\n';
+    for (const auto& word : words(text)) {
+        if (line.size() > indent && line.size() + 1 + word.size() > width) out += std::exchange(line, "") + '\n';
+        line.resize(std::max(indent, line.empty() ? 0 : line.size() + 1), ' ');
+        line += word;
+    }
+    return out + line + '\n';
+}
+
+std::string examples_of(const Strings& examples) {
+    return cat("\nExample", examples.size() > 1 ? "s" : "", ":\n  ", join(examples, "\n  "), '\n');
+}
+
+}  // namespace
+
+std::string usage_of(const Command& command) {
+    return join(words(cat("bundle ", command.name, ' ', command.operands, " [OPTIONS]")), " ");
+}
+
+std::string synopsis_of(const Option& option) {
+    return trim(cat(replace_all(option.names, ",", ", "), ' ', option.value, option.repeatable ? "..." : ""));
+}
+
+std::string overview() {
+    auto text = cat("bundle: ", tagline, "\n\nUsage: bundle COMMAND [OPTIONS]\n\n");
+    for (const auto& command : commands()) text += entry("  " + command.name, command.summary, 12);
+    return cat(text,
+               examples_of({"bundle build --k8s v1.28.15 --kubesphere v4.1.2 --arch amd64,arm64",
+                            "bundle push --registry harbor.local --namespace kubesphereio"}),
+               "\n`bundle COMMAND --help` has its options; `bundle --version` the version.\n");
+}
+
+std::string help_of(const Command& command) {
+    auto text = cat(entry("", command.summary + '.', 0), "\nUsage: ", usage_of(command), '\n',
+                    examples_of(command.examples));
+    for (const auto& group : command.groups) {
+        text += cat('\n', group.title, ":\n");
+        for (const auto& option : group.options) text += entry("  " + synopsis_of(option), option.help, 26);
+    }
+    return text;
+}
+
+}  // namespace bundle

@@ -1,0 +1,56 @@
+#include "base/process.hpp"
+#include "cli/job.hpp"
+#include "cli/opened.hpp"
+#include "cli/options.hpp"
+#include "lock/format.hpp"
+#include "lock/locker.hpp"
+
+namespace bundle {
+namespace {
+
+void run(const Args& args, Console& console) {
+    const Job job(args);
+    Http http(args.http);
+    Sources sources(http, job.mirrors(), job.source_auths());
+    auto lock = job.plan();
+    const auto path = args.output.empty() ? Path(default_name(lock.plan.summary, args) + ".lock") : args.output;
+    spare_bundle(path);
+    for (const auto& input : args.inputs) spare_input(path, input);
+    AtomicFile out(path);
+
+    Stash stash;
+    LockContext context{.sources = sources, .stash = stash, .signatures = args.signatures};
+    Problems problems;
+    pin_all(lock, context, problems);
+    problems.raise();
+    const auto text = write_lock(lock);
+    const auto size = Layout(lock, text).size();
+    out.write(text);
+    out.commit();
+
+    console.set("output", path.string());
+    console.set("digest", Digest::of(text).str());
+    console.set("bundleSize", size);
+    console.summary(
+        cat("Locked ", contents_of(lock.plan), " in ", path, "; the bundle will be ", human_size(size)));
+    console.summary(cat("Next: bundle build -f ", shell_quote(path)));
+}
+
+}  // namespace
+
+Command lock_command() {
+    return {
+        "lock",
+        "",
+        "Pin the digest and size of everything in a selection",
+        {"bundle lock -f cluster.yaml -o site.lock"},
+        {{"Options",
+          {option("-o,--output", "FILE", "The lock to write (default: named after the selection)", &Args::output),
+           signatures_option()}},
+         selection_options(),
+         source_options(),
+         network_options()},
+        run};
+}
+
+}  // namespace bundle
