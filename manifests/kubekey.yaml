@@ -94,8 +94,9 @@ images:
     reason: DNS cache on each node
   - id: etcd
     image: "kubesphere/etcd:{etcd}"
-    when: [{k8s: "*", with: etcd-kubeadm, kubekey: ">=2"}, {k8s: "*", kubekey: "<1.2"}]
-    reason: etcd in a container
+    when: {k8s: "*", with: etcd-kubeadm, kubekey: ">=2"}
+    reason: etcd under kubeadm
+  - {id: etcd, image: "kubesphere/etcd:{etcd}", when: {k8s: "*", kubekey: "<1.2"}, reason: this KubeKey always pulls it}
 
   - &calico {id: calico-cni, image: "calico/cni:{calico}", when: {cni: calico}, reason: network plugin calico}
   - {<<: *calico, id: calico-node, image: "calico/node:{calico}"}

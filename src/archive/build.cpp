@@ -38,9 +38,11 @@ Digest request_digest(const Plan& plan, const BuildOptions& options) {
 }
 
 Known known_from(const Reuse& reuse, Journal& journal) {
-    Known known{.on_fetched = [&](const Manifest& manifest) { journal.add_manifest(manifest); },
-                .size = [&](const Digest& digest) { return reuse.size_of(digest); },
-                .stores = reuse.stores()};
+    Known known{
+        .cut_down = [&](const Image& image, const Digest& source) { return reuse.cut_down(source, image.arches); },
+        .on_fetched = [&](const Manifest& manifest) { journal.add_manifest(manifest); },
+        .size = [&](const Digest& digest) { return reuse.size_of(digest); },
+        .stores = reuse.stores()};
     if (!reuse.empty() || journal.has_manifests()) {
         known.manifest = [&](const Image&, const Digest& digest) {
             auto raw = reuse.manifest(digest);

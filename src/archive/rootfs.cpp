@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 
+#include "archive/layout.hpp"
 #include "base/limits.hpp"
 
 namespace bundle {
@@ -87,6 +88,19 @@ Strings candidates(const ImageConfig& config, const std::string& command) {
     return paths;
 }
 
+/// umoci ends a layer with the last byte of its last file. Container runtimes accept that; libarchive does not.
+ByteReader padded_to_block(const ByteReader& in) {
+    return [&in, total = std::uint64_t{0}](std::span<char> buffer) mutable {
+        auto count = in(buffer);
+        if (count == 0) {
+            count = std::min<std::uint64_t>(buffer.size(), padded(total) - total);
+            std::ranges::fill(buffer.first(count), '\0');
+        }
+        total += count;
+        return count;
+    };
+}
+
 /// The program that a #! line starts.
 std::string interpreter_of(const std::string& line) {
     auto parts = words(line.substr(2));
@@ -102,7 +116,7 @@ std::string interpreter_of(const std::string& line) {
 LayerListing LayerListing::read(const ByteReader& tar, const std::string& what) {
     LayerListing listing;
     std::uint64_t kept = 0;
-    read_tar(tar, what, [&](const TarMember& member, const ByteReader& content) {
+    read_tar(padded_to_block(tar), what, [&](const TarMember& member, const ByteReader& content) {
         Entry entry{member.type, member.size == 0, member.link};
         if (member.type == TarMember::Type::file) {
             std::array<char, 256> buffer{};

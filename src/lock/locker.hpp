@@ -10,6 +10,8 @@ namespace bundle {
 struct Known {
     /// The text of a manifest. It is checked against the digest before use.
     std::function<std::optional<std::string>(const Image&, const Digest&)> manifest;
+    /// The index that this source digest was cut down to before, for the same architectures.
+    std::function<std::optional<Digest>(const Image&, const Digest&)> cut_down;
     std::function<void(const Manifest&)> on_fetched;
     std::function<std::optional<std::uint64_t>(const Digest&)> size;
     std::vector<BlobStore*> stores;

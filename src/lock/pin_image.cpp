@@ -31,7 +31,14 @@ public:
     /// Null if the source does not have it.
     const Manifest* root() {
         if (from_.digest) return by_digest(*from_.digest);
-        return by_tag(from_.tag, static_cast<bool>(context_.known.manifest));
+        // Asking for the digest first is a round trip more, but may save a rationed download.
+        if (!context_.known.manifest) return fetch(from_.tag);
+        const auto state = place_.registry.head_manifest(place_.repository, from_.tag);
+        if (!state.digest) return state.exists ? fetch(from_.tag) : nullptr;
+        source_digest_ = state.digest;
+        const auto& cut_down = context_.known.cut_down;
+        return by_digest((cut_down && !context_.signatures ? cut_down(image_, *state.digest) : std::nullopt)
+                             .value_or(*state.digest));
     }
 
     Error absent() const {
@@ -42,7 +49,7 @@ public:
     }
 
     Image::Pin pin(const Manifest& root) {
-        Image::Pin pin{.root = root.self, .source_digest = root.self.digest};
+        Image::Pin pin{.root = root.self, .source_digest = source_digest_.value_or(root.self.digest)};
         const auto offered = leaves(root, 0);
         auto chosen = offered;
         if (!image_.arches.empty())
@@ -97,9 +104,8 @@ private:
         return fetch(digest.str());
     }
 
-    /// Asking for the digest first is a round trip more, but may save a rationed download.
-    const Manifest* by_tag(const std::string& tag, bool ask_digest) {
-        if (!ask_digest) return fetch(tag);
+    /// For a tag that is likely to be absent, which a HEAD finds out for free.
+    const Manifest* by_tag(const std::string& tag) {
         const auto state = place_.registry.head_manifest(place_.repository, tag);
         if (!state.exists) return nullptr;
         return state.digest ? by_digest(*state.digest) : fetch(tag);
@@ -211,7 +217,7 @@ private:
     std::vector<Descriptor> referrers_of(const Digest& subject) {
         if (auto listed = place_.registry.referrers(place_.repository, subject)) return *listed;
         std::vector<Descriptor> found;
-        if (const auto* index = by_tag(companion_tag(subject), true)) {
+        if (const auto* index = by_tag(companion_tag(subject))) {
             for (const auto& entry : index->entries) found.push_back(entry.manifest);
         }
         return found;
@@ -222,7 +228,7 @@ private:
         if (!searched_.insert(subject).second) return;
         for (const auto* suffix : {".sig", ".att", ".sbom"}) {
             const auto tag = companion_tag(subject) + suffix;
-            if (const auto* manifest = by_tag(tag, true)) {
+            if (const auto* manifest = by_tag(tag)) {
                 fetch_below(*manifest, 0);
                 attachments.push_back({tag, manifest->self});
             }
@@ -247,6 +253,7 @@ private:
     LockContext& context_;
     ManifestStore& manifests_;
     Sources::Place place_;
+    std::optional<Digest> source_digest_;  // where the root may not be the source's own
     std::set<Digest> walked_, searched_;
     std::uint64_t entries_seen_ = 0;
 };

@@ -47,6 +47,9 @@ Error refusal(Session& session, const Response& response, const Access& access) 
     if (response.url.origin() != session.base().origin()) {
         // The store that a blob was redirected to. Its signed links expire; the registry gives a fresh one.
         if (response.status == 403) error.retry = Retry::briefly;
+        if (error.kind == Kind::not_found && access.push)
+            return restate(Kind::refused, "sent an upload to " + response.url.host + ", which does not take it",
+                           "check the proxy before the registry, and Harbor's external_url");
         return error;
     }
     for (const auto& cause : policy_causes) {
