@@ -66,7 +66,7 @@ std::vector<Subject> subjects_of(const Lock& lock) {
     for (const auto& image : lock.plan.images) {
         if (!seen.insert(image.source).second) continue;
         const auto tree = lock.manifests.tree(image.pinned().root.digest);
-        if (!tree.back()->is_index()) subjects.push_back({tree.back(), {.image = image.source.str()}});
+        if (!tree.back()->is_index()) subjects.push_back({tree.back(), DeepReading{.image = image.source.str()}});
         for (const auto* index : tree) {
             for (const auto& entry : index->entries) {
                 const auto& child = lock.manifests.at(entry.manifest.digest);

@@ -131,7 +131,7 @@ Json::Json(std::string_view text) : scalar_(quote(text)) {}
 Json Json::object(std::initializer_list<Member> members) {
     Json out;
     out.bracket_ = '{';
-    out.members_ = members;
+    for (const auto& member : members) out.set(member.key, member.value);
     return out;
 }
 
@@ -148,18 +148,19 @@ Json Json::verbatim(std::string json) {
 }
 
 Json& Json::set(std::string key, Json value) {
-    members_.push_back({std::move(key), std::move(value)});
-    return *this;
+    keys_.push_back(std::move(key));
+    return push(std::move(value));
 }
 
 Json& Json::set_if_any(std::string key, Json value) {
     const bool empty =
-        value.bracket_ != 0 ? value.members_.empty() : value.scalar_ == "\"\"" || value.scalar_ == "null";
+        value.bracket_ != 0 ? value.values_.empty() : value.scalar_ == "\"\"" || value.scalar_ == "null";
     return empty ? *this : set(std::move(key), std::move(value));
 }
 
 Json& Json::push(Json value) {
-    return set({}, std::move(value));
+    values_.push_back(std::move(value));
+    return *this;
 }
 
 /// A negative depth writes no white space.
@@ -172,13 +173,13 @@ void Json::write(std::string& out, int depth) const {
         if (depth >= 0) out.append("\n").append(static_cast<std::size_t>(level) * 2, ' ');
     };
     out += bracket_;
-    for (const auto& member : members_) {
-        if (&member != members_.data()) out += ',';
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+        if (i > 0) out += ',';
         new_line(depth + 1);
-        if (bracket_ == '{') out.append(quote(member.key)).append(depth >= 0 ? ": " : ":");
-        member.value.write(out, depth >= 0 ? depth + 1 : depth);
+        if (bracket_ == '{') out.append(quote(keys_[i])).append(depth >= 0 ? ": " : ":");
+        values_[i].write(out, depth >= 0 ? depth + 1 : depth);
     }
-    if (!members_.empty()) new_line(depth);
+    if (!values_.empty()) new_line(depth);
     out += bracket_ == '{' ? '}' : ']';
 }
 

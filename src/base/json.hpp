@@ -83,7 +83,8 @@ private:
     void write(std::string& out, int depth) const;
     char bracket_ = 0;
     std::string scalar_ = "null";
-    std::vector<Member> members_;
+    std::vector<std::string> keys_;  // of an object's values
+    std::vector<Json> values_;
 };
 
 struct Json::Member {

@@ -48,7 +48,7 @@ std::string environment(const char* name) {
 std::optional<Path> find_program(const std::string& name) {
     if (contains(name, "/")) return std::nullopt;
     for (const auto& folder : words(environment("PATH"), ":")) {
-        if (const auto path = Path(folder) / name; is_file(path) && access(path.c_str(), X_OK) == 0) return path;
+        if (auto path = Path(folder) / name; is_file(path) && access(path.c_str(), X_OK) == 0) return path;
     }
     return std::nullopt;
 }

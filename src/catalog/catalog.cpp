@@ -109,6 +109,7 @@ void add_rules(Catalog& catalog, const std::string& name, const Yaml& document) 
                       cat('"', section.key, "\" is not a known section with a list below it"));
         // Later files go first: where the first match wins, they take precedence.
         std::vector<Rule> rules;
+        rules.reserve(section.items.size());
         for (const auto& node : section.items)
             rules.push_back(read_rule(node, words("id " + fields->second), file_condition, name));
         auto& all = catalog.sections[section.key];

@@ -202,10 +202,10 @@ void Recipe::add_charts(Plan& plan) const {
     for (const auto* rule : matching("charts", facts_)) {
         auto facts = facts_;
         facts.variables["version"] = expand(*rule, "version", facts_);
-        plan.add(Chart{.request = {.location = expand(*rule, "url", facts),
-                                   .name = rule->get("name"),
-                                   .version = facts.get("version"),
-                                   .reason = expand(*rule, "reason", facts)},
+        plan.add(Chart{.request = ChartRequest{.location = expand(*rule, "url", facts),
+                                               .name = rule->get("name"),
+                                               .version = facts.get("version"),
+                                               .reason = expand(*rule, "reason", facts)},
                        .find_images = false,
                        .hint = rule->get("hint")});
     }

@@ -5,7 +5,7 @@ namespace bundle {
 using State = Destination::State;
 
 PushOptions push_options_from(const Args& args) {
-    return {{args.force, args.no_clobber}, args.dry_run, args.make_public};
+    return {TagPolicy{args.force, args.no_clobber}, args.dry_run, args.make_public};
 }
 
 std::size_t count_in(const PushReport& report, State state) {

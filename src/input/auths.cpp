@@ -18,9 +18,9 @@ RegistryAuths read_auths(const Yaml& node, const Fields& fields) {
         }
         fields.section(entry, "username password skipTLSVerify plainHTTP certsPath caFile certFile keyFile");
         const auto where = fields.where(entry);
-        const auto& auth = auths[entry.key] = {.login = {.username = fields.word(entry["username"]),
-                                                         .password = fields.text(entry["password"]),
-                                                         .found_in = where},
+        const auto& auth = auths[entry.key] = {.login = Credentials{.username = fields.word(entry["username"]),
+                                                                    .password = fields.text(entry["password"]),
+                                                                    .found_in = where},
                                                .skip_tls_verify = fields.flag(entry["skipTLSVerify"]),
                                                .plain_http = fields.flag(entry["plainHTTP"]),
                                                .certs_path = fields.text(entry["certsPath"]),

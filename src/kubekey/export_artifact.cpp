@@ -73,9 +73,8 @@ private:
             done.push_back(platform);
             const auto& manifest = manifests.add(as_oci(lock_.manifests.at(digest)));
             for (const auto& blob : manifest.blobs()) blobs.emplace(blob.digest, blob);
-            const ArtifactName name{{cut(source.host, ":").first, destination.repository, destination.tag},
-                                    platform,
-                                    summary.artifact_names == "colon"};
+            const ArtifactName name{Reference{cut(source.host, ":").first, destination.repository, destination.tag},
+                                    platform, summary.artifact_names == "colon"};
             entries_.push(to_json(manifest.self)
                               .set("annotations", Json::object({{ref_name_annotation, name.str()}}))
                               .set("platform", to_json(platform)));

@@ -155,11 +155,11 @@ private:
         const auto content = ChartArchive::read(member.text, "the chart");
         const Descriptor archive{media::helm_chart, member.blob.digest, member.blob.size};
         const auto config = content.config();
-        lock_.plan.add(
-            Chart{.request = {.name = content.name(), .version = content.version(), .reason = "in " + name_},
-                  .find_images = false,
-                  .pin = Chart::Pin{content.name(), content.version(), "", archive,
-                                    lock_.manifests.add(chart_manifest(config, archive)).self, config}});
+        lock_.plan.add(Chart{
+            .request = ChartRequest{.name = content.name(), .version = content.version(), .reason = "in " + name_},
+            .find_images = false,
+            .pin = Chart::Pin{content.name(), content.version(), "", archive,
+                              lock_.manifests.add(chart_manifest(config, archive)).self, config}});
     }
 
     void add_file(const std::string& path, const ArchiveScan::Member& member) {

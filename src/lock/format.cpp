@@ -165,10 +165,11 @@ Chart read_chart(const JsonView& json, const ManifestStore& manifests) {
                          chart_layer(manifest), manifest.self,          json["config"].text()};
     check_chart_identity(pin.name, pin.version);
     require(pin.archive.digest.hex() == json["sha256"].text(), "a chart's manifest names another archive");
-    return {
-        .request = {.location = pin.url, .name = pin.name, .version = pin.version, .reason = json["reason"].text()},
-        .find_images = false,
-        .pin = pin};
+    return {.request =
+                ChartRequest{
+                    .location = pin.url, .name = pin.name, .version = pin.version, .reason = json["reason"].text()},
+            .find_images = false,
+            .pin = pin};
 }
 
 ManifestStore read_manifests(const JsonView& json) {
@@ -226,7 +227,7 @@ std::string write_lock(const Lock& lock) {
 
 Lock read_lock(std::string_view text, const std::string& what, Kind kind) {
     return read_document(text, what, kind, lock_kind, [](const JsonView& json) {
-        Lock lock{.plan = {.summary = read_summary(json["selection"])},
+        Lock lock{.plan = Plan{.summary = read_summary(json["selection"])},
                   .manifests = read_manifests(json["manifests"]),
                   .omitted = read_holdings(json["base"])};
         for (const auto& image : json["images"].items())

@@ -91,7 +91,7 @@ std::vector<Descriptor> Manifest::blobs() const {
 
 const Manifest& ManifestStore::add(Manifest manifest) {
     const auto digest = manifest.self.digest;
-    return manifests_.try_emplace(digest, std::move(manifest)).first->second;
+    return manifests_.emplace(digest, std::move(manifest)).first->second;
 }
 
 const Manifest* ManifestStore::find(const Digest& digest) const {

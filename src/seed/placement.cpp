@@ -22,7 +22,8 @@ Placement::Placement(const Lock& lock, const std::vector<Destination>& destinati
         any_tag_exists_ = any_tag_exists_ || destination.state != Destination::State::fresh;
         if (!destination.pending()) continue;
         for (const auto& blob : lock.manifests.blobs(destination.root)) {
-            auto& need = needs_.try_emplace(blob.digest, Need{{{}, blob.digest, blob.size}}).first->second;
+            auto& need =
+                needs_.try_emplace(blob.digest, Need{Descriptor{{}, blob.digest, blob.size}}).first->second;
             if (seen.emplace(blob.digest, destination.repository).second)
                 need.repositories.push_back(destination.repository);
         }

@@ -27,7 +27,8 @@ def test_a_helm_repository(run, files, wanted, version):
     for each in "1.2.0", "1.10.0", "2.0.0", "3.0.0-rc.1":
         run.write(files.root / f"repo/pkgs/web-{each}.tgz", content.chart("web", each))
     run.tool("helm", "repo", "index", files.root / "repo")
-    run("build", f"--chart={files.url}/repo#web{wanted}", "-o", "b.tar").says("no image was found").omits("first download")
+    built = run("build", f"--chart={files.url}/repo#web{wanted}", "-o", "b.tar")
+    built.says("no image was found").omits("first download")
     assert [chart["version"] for chart in lock_of(run / "b.tar")["charts"]] == [version]
 
 
@@ -44,8 +45,8 @@ def test_a_repository_that_lacks_it_or_lies(run, files):
 
 def test_case_5_an_oci_chart_needs_no_helm(run, source, target):
     for version in "1.0.0", "1.1.0+b":
-        run.tool("helm", "push", run.write("web.tgz", content.chart("web", version, VALUES)), f"oci://{source.host}/team",
-                 "--plain-http")
+        packed = run.write("web.tgz", content.chart("web", version, VALUES))
+        run.tool("helm", "push", packed, f"oci://{source.host}/team", "--plain-http")
     content.put_image(source, "team/app:1.10")
     run("build", "--chart=oci://mirror.example.test/team/web:1.x", *through(source)).says("1 image, 0 files, 1 chart")
     run("push", "--registry", target.url)

@@ -66,15 +66,14 @@ def test_case_13_the_registry_has_it_under_another_name(run, check, world, gate,
     (PRIVATE + ", namespaceOverride: ns", "", ["--kubesphere=v3.4.1"], "template for KubeSphere v3.4.1 has no"),
     (PRIVATE, KUBESPHERE % "zone: ''", [], "no local_registry line"),
     (PRIVATE, KUBESPHERE % "local_registry: '', zone: cn", [], "`zone: cn` is left set"),
-    (PRIVATE, "  addons: [{name: a, sources: {chart: {name: a, repo: 'https://c.test'}}}]", [], "fetched from https://c"),
+    (PRIVATE, "  addons: [{name: a, sources: {chart: {name: a, repo: 'https://c.test'}}}]", [], "from https://c.test"),
     (PRIVATE, "  network: {kubePodsCIDR: 10.233.0.0/16}", [], "overlaps kubeServiceCIDR 10.233.0.0/18"),
     (PRIVATE, "  network: {kubeServiceCIDR: '192.168.0.0/16,fd00::/108'}", [], "contains node1"),
     (PRIVATE + ", namespaceOverride: a, namespaceRewrite: {policy: changePrefix, dest: b}", "", [], "disagree"),
 ])
 def test_config_traps(check, world, registry, more, flags, phrase):
-    found = gaps(check(cluster(registry, more=more), world.bundle, "--only=charts", "--image=kubesphere/pause:3.9",
-                       "--only=images", *flags, "--json", code=7))
-    assert [text for text in found.values() if phrase in text] or phrase in str(found)
+    found = check(cluster(registry, more=more), world.bundle, *flags, "--json", code=7).json["errors"]
+    assert [error for error in found if phrase in error["message"] + error["hint"]]
 
 
 def test_kkzone_left_set(check, world):

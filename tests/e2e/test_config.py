@@ -52,7 +52,8 @@ def test_case_14_kubesphere_carries_the_same_override(run, config):
 def test_crio_maps_every_image_to_its_pushed_name(run, config, world):
     entries = config("crio", world.bundle, *FLAT).only["registry"]
     for image in run("resolve", "-f", world.bundle, *FLAT, "--json").json["images"]:
-        best = max((e for e in entries if image["source"].startswith(e["prefix"] + ":")), key=lambda e: len(e["prefix"]))
+        fitting = [entry for entry in entries if image["source"].startswith(entry["prefix"] + ":")]
+        best = max(fitting, key=lambda entry: len(entry["prefix"]))
         assert image["source"].replace(best["prefix"], best["location"]) == image["target"]
 
 
@@ -80,7 +81,8 @@ def test_values_are_quoted_and_no_password_is_printed(run, config):
 def test_addons_get_local_paths(run, config, files):
     run.write(files.root / "nfs-1.0.0.tgz", content.chart("nfs", "1.0.0"))
     run.tool("helm", "repo", "index", files.root)
-    run.write("c.yaml", cluster(more=f"  addons: [{{name: store, sources: {{chart: {{name: nfs, repo: '{files.url}'}}}}}}]"))
+    addon = f"{{name: store, sources: {{chart: {{name: nfs, repo: '{files.url}'}}}}}}"
+    run.write("c.yaml", cluster(more=f"  addons: [{addon}]"))
     run("build", "-f", "c.yaml", "--only=charts", "-o", "b.tar")
     run("export", "--format=files", "-o", "kubekey")
     (addon,) = config("kubekey", "b.tar", *FLAT).only["spec"]["addons"]

@@ -379,5 +379,6 @@ def test_memory_does_not_depend_on_blob_size(run, source, target):
     content.put_image(source, "big/app:v1", ["amd64"], size=100 * MIB)
     image = ["--image=big/app:v1", *through(source)]
     for command in (["build", *image, "-o", "b.tar"], ["verify", "--deep"], ["push", "--registry", target.url],
-                    ["sync", *image, "--registry", target.url, "--namespace=s"], ["export", "--format=kubekey", "-o", "a"]):
+                    ["sync", *image, "--registry", target.url, "--namespace=s"],
+                    ["export", "--format=kubekey", "-o", "a"]):
         assert run.peak_memory(*command)[1] < 40 * MIB or SANITIZED

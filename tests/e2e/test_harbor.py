@@ -53,7 +53,8 @@ def harbor(request, run, build, source):
 
 @pytest.mark.parametrize("flags, public", [([], "false"), (["--public"], "true")])
 def test_a_missing_project_is_created(harbor, source, flags, public):
-    planned = harbor.push("--dry-run", *flags).says("Would create", f"Would add {harbor.endpoint.host}/{harbor.name}/app")
+    planned = harbor.push("--dry-run", *flags)
+    planned.says("Would create", f"Would add {harbor.endpoint.host}/{harbor.name}/app")
     assert not harbor.has_project()
     done = harbor.push("--json", *flags).json
     assert done["projectsCreated"] == [harbor.name] and done["blobsMounted"] == 2
@@ -175,4 +176,5 @@ def test_a_referrer_is_listed_under_its_subject(build, source, harbor):
     harbor.push()
     listing = harbor.endpoint.call("GET", f"/v2/{harbor.name}/signed/referrers/{subject}")
     fallback = f"{harbor.name}/signed", "manifests", subject.replace(":", "-")
-    assert entry["digest"].encode() in (listing.body if listing.status == 200 else content.get(harbor.endpoint, *fallback))
+    listed = listing.body if listing.status == 200 else content.get(harbor.endpoint, *fallback)
+    assert entry["digest"].encode() in listed

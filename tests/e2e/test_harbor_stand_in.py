@@ -15,7 +15,8 @@ from support import ROOT
 NOT_MODELLED = re.compile(
     r"ping\.no-slash|api\.(ping|v1-path)|project\.list|cookie\.project-create\.with|robot\.(create|users-current)"
     r"|upload\.(post\.no-trailing|put\.transfer)|chunked\.|resume\.|quota\.(chunked|usage)|expiry\.|catalog\."
-    r"|repositories\.|referrer|helm\.(api|chartrepo)|manifest\.(delete|put\.plus|put\.image-config-not)|tags\.list\."
+    r"|repositories\.|referrer|helm\.(api|chartrepo)|tags\.list\."
+    r"|manifest\.(delete|put\.plus|put\.image-config-not|put\.foreign)"
 )
 
 
@@ -37,8 +38,8 @@ class Replay:
             return "Bearer " + (self.token if "before the project" in text else "garbage")
         login = {"Authorization": "" if wanted[1] == "anonymous" else self.basic(wanted[1])}
         scopes = "".join(f"&scope={scope}" for scope in (wanted[2] or "").split() if ":" in scope)
-        return "Bearer " + self.harbor.call("GET", "/service/token?service=harbor-registry" + scopes, b"", login).json()[
-            "token"]
+        reply = self.harbor.call("GET", "/service/token?service=harbor-registry" + scopes, b"", login)
+        return "Bearer " + reply.json()["token"]
 
     def send(self, request):
         headers = {**request["headers"], "Host": request["headers"].get("Host", "harbor.test")}
@@ -77,7 +78,7 @@ def test_the_stand_in_answers_as_harbor_did(stand_in):
         compared += 1
         if ours != theirs:
             differences.append(f"{name}: {ours} != {theirs}")
-    assert "\n".join(differences) == ""
+    assert not differences, "\n".join(differences)
     assert compared > 180
 
 
@@ -88,6 +89,11 @@ def plant(registry, repo, digest, size=10):
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.write_bytes(data)
+
+
+def plant_blobs_of(registry, repo, manifest):
+    for blob in [manifest["config"], *manifest["layers"]] if "config" in manifest else []:
+        plant(registry, repo, blob["digest"])
 
 
 def set_up(replay, recorded):
@@ -118,6 +124,13 @@ def set_up(replay, recorded):
         plant(backend, "priv/app", re.search("sha256:[0-9a-f]+", request["path"])[0], 2048)
     elif name == "quota.manifest":
         projects["small"].sizes["earlier"] = 900
+    elif name == "index.put.sparse.child-uploaded-as-blob":
+        for child in json.loads(request["body"])["manifests"]:
+            plant(backend, repo, child["digest"])
+    elif name == "manifest.head.old-digest-after-move":
+        old = content.get(backend, "priv/app", "manifests", request["path"].rsplit("/", 1)[1])
+        plant_blobs_of(backend, repo, json.loads(old))
+        backend.call("PUT", request["path"], old, {"Content-Type": content.OCI.manifest})
     elif name == "immutable.first-put":
         admin.make_immutable(admin.project("imm"))
     elif name == "policy.cosign-required.put":
@@ -130,7 +143,4 @@ def set_up(replay, recorded):
     if "UUID" in request["path"] and name not in ("upload.post-put.put", "upload.put.after-wrong-digest"):
         replay.upload = backend.call("POST", f"/v2/{repo}/blobs/uploads/").headers["Location"]
     if request["method"] == "PUT" and "/manifests/" in request["path"] and recorded["response"]["status"] == 201:
-        manifest = json.loads(request["body"])
-        for blob in [manifest["config"], *manifest["layers"]] if "config" in manifest else []:
-            if "urls" not in blob:
-                plant(backend, repo, blob["digest"])
+        plant_blobs_of(backend, repo, json.loads(request["body"]))

@@ -15,7 +15,8 @@ SECRETS = ["fake-", "fake#", "4321"]
 def resolve(run):
     def command(name, *args, **options):
         result = run("resolve", "-f", INPUTS / name, *args, "--json", "--verbose", **options)
-        assert not any(secret in re.sub("[0-9a-f]{64}", "", result.text.replace(str(run.cwd), "")) for secret in SECRETS)
+        said = re.sub("[0-9a-f]{64}", "", result.text.replace(str(run.cwd), ""))
+        assert not any(secret in said for secret in SECRETS)
         return result
 
     return command
@@ -83,7 +84,8 @@ def test_cluster_curly_quotes(resolve):
 
 def test_manifest(resolve):
     result = resolve("manifest.yaml", "--registry=h.test").says(
-        "helm v3.14.3 is taken as written", "v3.18.5", "v3.5.24", "needs pause:3.9, not 3.8", "ubuntu 22.04 arm64 has no")
+        "helm v3.14.3 is taken as written", "v3.18.5", "v3.5.24", "needs pause:3.9, not 3.8",
+        "ubuntu 22.04 arm64 has no")
     assert len(result.json["images"]) == 14
     assert "h.test/ks/kubesphere/ks-console:v4.1.2" in {image["target"] for image in result.json["images"]}
     assert binaries(result.json) == BASE_FILES - {"helm v3.18.5", "etcd v3.5.24"} | {
@@ -147,7 +149,8 @@ def test_how_a_file_was_saved_changes_nothing(run, resolve, name):
     clean = resolve(name).json
     for how, save in SAVED.items():
         result = resolve(run.write(name, save((INPUTS / name).read_text()))).json
-        assert [result[key] for key in ("images", "files", "charts")] == [clean[k] for k in ("images", "files", "charts")], how
+        for key in "images", "files", "charts":
+            assert result[key] == clean[key], how
 
 
 def test_anchors_merge_keys_and_key_case(run, resolve):
@@ -166,7 +169,7 @@ SPEC:
 
 
 @pytest.mark.parametrize("old, new, code, phrase", [
-    ("containerManager", "containerManger", 0, "c.yaml:8: KubeKey ignores the unknown key \"containerManger\"; did you"),
+    ("containerManager", "containerManger", 0, 'c.yaml:8: KubeKey ignores the unknown key "containerManger"; did you'),
     ("v1.28.15", "v1.28", 0, "silently replaces v1.28"),
     ("v1.28.15", "latest", 2, "c.yaml:8: \"latest\" is not a version"),
     ("v1.28.15", "v1.21.4-k3s", 2, "not k3s"),

@@ -58,7 +58,8 @@ def test_paging_ranges_and_refusals(served):
 
 
 def test_tls_and_a_login(run, start, world, pki):
-    server = start(run.serve(world.bundle, "--tls-cert", pki.cert, "--tls-key", pki.key, secure=True, env=login("u", "p")))
+    tls = "--tls-cert", pki.cert, "--tls-key", pki.key
+    server = start(run.serve(world.bundle, *tls, secure=True, env=login("u", "p")))
     server.authorization = servers.basic("u", "wrong")
     assert {server.call("GET", path).status for path in ("/v2/", "/files/SHA256SUMS", "/charts/index.yaml")} == {401}
     run.write("certs/ca.crt", pki.ca.read_bytes())

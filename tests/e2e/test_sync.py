@@ -132,10 +132,12 @@ def test_shards_are_disjoint_cover_everything_and_run_at_once(run, sync, gate, t
 def test_the_shipped_timer_and_cronjob_run_as_written(run, sync, front, gate, target):
     job = yaml.safe_load((ROOT / "registry/sync-cronjob.yaml").read_text())["spec"]["jobTemplate"]["spec"]
     arguments = shlex.join(job["template"]["spec"]["containers"][0]["args"])
-    service = re.search(r"ExecStart=\S+ (.*)", (ROOT / "registry/bundle-sync.service").read_text().replace("\\\n", ""))[1]
+    unit = (ROOT / "registry/bundle-sync.service").read_text().replace("\\\n", "")
+    service = re.search(r"ExecStart=\S+ (.*)", unit)[1]
     shards = [arguments.replace("$(JOB_COMPLETION_INDEX)", str(index)) for index in range(job["completions"])]
     for line in *shards, service:
         local = line.replace("/etc/bundle/images.txt", "list.txt").replace("harbor.example.com", gate.url)
         run(*shlex.split(local.replace("/var/lib/prometheus/node-exporter/", "")), *through(front))
         assert line != shards[-1] or len(target.tags()) == 6
-    assert job["completionMode"] == "Indexed" and metrics(run / "bundle.prom")['bundle_sync_tags{state="unchanged"}'] == 6
+    assert job["completionMode"] == "Indexed"
+    assert metrics(run / "bundle.prom")['bundle_sync_tags{state="unchanged"}'] == 6

@@ -195,8 +195,10 @@ def test_a_planted_secret_appears_nowhere(run, start, tmp_path, files):
                 Www_Authenticate=f'Bearer realm="{echo.url}/token"'))
     given = tmp_path / "given"
     auths = f"auths: {{'{registry.host}': {{username: u, password: {secret}, plainHTTP: true}}}}"
-    config = run.write(given / "c.yaml", cluster(f"privateRegistry: '{registry.host}', {auths}").replace("ssh-pw", secret))
-    manifest = run.write(given / "m.yaml", f"kind: Manifest\nspec: {{images: [{registry.host}/team/app:v1], registry: {{{auths}}}}}")
+    text = cluster(f"privateRegistry: '{registry.host}', {auths}").replace("ssh-pw", secret)
+    config, values = run.write(given / "c.yaml", text), run.write(given / "v", f"pw: {secret}")
+    spec = f"images: [{registry.host}/team/app:v1], registry: {{{auths}}}"
+    manifest = run.write(given / "m.yaml", f"kind: Manifest\nspec: {{{spec}}}")
     broken = run.write(given / "x.yaml", (INPUTS / "cluster-forum-paste.yaml").read_text().replace("fake-", secret))
     run.write(given / "config.json", json.dumps({"auths": {registry.host: {"auth": encoded}}}))
     run.write(given / "bad/config.json", f'{{"auths": {{"{registry.host}": {{"password": {secret}')
@@ -206,7 +208,7 @@ def test_a_planted_secret_appears_nowhere(run, start, tmp_path, files):
     helm = servers.tool("helm").removesuffix("/helm")
     runs = [
         (["build", "-f", manifest, "-o", "b.tar", f"--file={with_login}/tool?token={secret}"], {}, 0),
-        (["lock", f"--chart={with_login}/web.tgz", "--values", run.write(given / "v", f"pw: {secret}")], {"PATH": helm}, 0),
+        (["lock", f"--chart={with_login}/web.tgz", "--values", values], {"PATH": helm}, 0),
         (["lock", *app, f"--mirror=docker.io=http://u:{secret}@{registry.host}"], {}, 0),
         (["lock", *app, f"--mirror=docker.io=http://u:{secret}@bad host:x"], {}, 2),
         (["lock", *app, *through(registry)], {"DOCKER_CONFIG": str(given)}, 0),

@@ -136,7 +136,7 @@ def test_case_12_cosign_verifies_at_the_target(run, build, source, gate, target,
         assert content.digest_of(target, name) == signed
         for command in "verify", "verify-attestation":
             run.tool("cosign", command, "--key=cosign.pub", "--insecure-ignore-tlog", "--trusted-root",
-                     run.write("root.json", '{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}'),
+                     run.write("root", '{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}'),
                      f"--new-bundle-format={new_format}", f"{target.host}/{name}")
     gate.log.clear()
     run("push", "--registry", gate.url, "--namespace=site")
@@ -148,7 +148,8 @@ def test_the_inventory(run, world):
     assert (inventory["bomFormat"], inventory["specVersion"]) == ("CycloneDX", "1.5")
     assert len({component["bom-ref"] for component in inventory["components"]}) == 17 + 20 + 1
     pause = inventory["components"][16]
-    assert pause["purl"].startswith("pkg:oci/pause@sha256%3A" + content.digest_of(world.source, "kubesphere/pause:3.9")[7:])
+    digest = content.digest_of(world.source, "kubesphere/pause:3.9")
+    assert pause["purl"].startswith("pkg:oci/pause@sha256%3A" + digest[7:])
 
 
 def test_the_zstd_form(run, build, start, source, target):

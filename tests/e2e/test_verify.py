@@ -21,7 +21,8 @@ X86, ARM = elf_header("amd64"), elf_header("arm64")
     ([{"app": b"#!/usr/bin/env python\n", "opt/python": ARM}], {"Env": ["PATH=/opt"]}, 6, "/opt/python is a"),
     ([{"app": b"#!/usr/bin/python3\n"}], {}, 0, "not checked: docker.io/team/app:v1 amd64: the script's interpreter"),
     ([{"app": ARM}, {".wh.app": b""}], {}, 0, "/app is not in the image"),
-    ([{"a/run": ARM, "b/run": X86}, {"a/.wh..wh..opq": b""}], {"Env": ["PATH=/a:/b"], "Entrypoint": ["run"]}, 0, "1 of 1"),
+    ([{"a/run": ARM, "b/run": X86}, {"a/.wh..wh..opq": b""}],
+     {"Env": ["PATH=/a:/b"], "Entrypoint": ["run"]}, 0, "1 of 1"),
     ([{"app": "app"}], {}, 0, "not checked"),
 ])
 def test_case_9_deep(run, build, source, layers, config, code, phrase):

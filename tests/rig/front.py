@@ -134,7 +134,9 @@ class Front(Endpoint, Stoppable):
     def forward(self, asked: Request) -> Reply:
         assert self.backend
         headers = {name: value for name, value in asked.headers.items() if name not in ("Expect", "Authorization")}
-        return request(asked.method, self.backend.url + asked.target, asked.body, headers)
+        reply = request(asked.method, self.backend.url + asked.target, asked.body, headers)
+        reply.cut_at = 0 if reply.status == 416 else None
+        return reply
 
     def seen(self, method: str, part: str = "") -> list[Request]:
         return [asked for asked in self.log if asked.is_a(method, part)]

@@ -80,7 +80,8 @@ class Harbor(Front):
             return bool(project)
         if not account or account.permissions is None:
             return user == "admin" or user in project.members
-        granted = [access for rule in account.permissions if rule["namespace"] in (name, "*") for access in rule["access"]]
+        rules = [rule for rule in account.permissions if rule["namespace"] in (name, "*")]
+        granted = [access for rule in rules for access in rule["access"]]
         actions = (action, "push") if action == "pull" else (action,)
         return any(access["resource"] == resource and access["action"] in actions for access in granted)
 
@@ -191,10 +192,10 @@ class Harbor(Front):
             name = repo.split("/")[0]
             if "/" not in repo:
                 return refusal(400, "BAD_REQUEST", f"bad request: invalid repository name: {repo}")
-            if name not in self.projects:
+            if (header or action == "push") and name not in self.projects and repo == needs[0][0]:
                 return refusal(401, "UNAUTHORIZED", ": ".join([f"project {name} not found"] * 2), Www_Authenticate="")
             rights = [a for e in claims.get("access", []) if e["name"].split("/")[0] == name for a in e["actions"]]
-            if action not in rights and not (user and not claims and self.may(user, name, "repository", action)):
+            if action not in rights and not (header and not claims and self.may(user, name, "repository", action)):
                 reason = ": ".join([f"unauthorized to access repository: {repo}, action: {action}"] * 2)
                 return refusal(401, "UNAUTHORIZED", reason, Www_Authenticate=challenge)
         if not needs and not user:
@@ -214,10 +215,13 @@ class Harbor(Front):
         project = self.projects[repo.split("/")[0]]
         if writes:
             return self.write(asked, project, repo, kind, version)
+        if kind == "manifests" and asked.method == "HEAD":  # answered from its database, whatever is accepted
+            asked.headers |= ACCEPT
         reply = self.forward(asked)
         if kind in ("manifests", "tags") and reply.status == 404 and b"accept header" not in reply.body:
             return refusal(404, "NOT_FOUND", f"artifact {repo}:{version} not found")
-        if kind == "manifests" and reply.status == 200 and project.metadata.get("enable_content_trust_cosign") == "true":
+        demands_signatures = project.metadata.get("enable_content_trust_cosign") == "true"
+        if kind == "manifests" and reply.status == 200 and demands_signatures:
             return refusal(412, "PROJECTPOLICYVIOLATION", "The image is not signed by cosign.")
         return reply
 
@@ -240,6 +244,9 @@ class Harbor(Front):
                 f"adding {sum(added.values())} B of storage resource, which when updated to current usage of "
                 f"{sum(project.sizes.values())} B will exceed the configured upper limit of {project.limit} B."))
         reply = self.forward(asked)
+        children = json.loads(asked.body).get("manifests", []) if kind == "manifests" and reply.status == 201 else []
+        if any(self.stored(repo, child["digest"]).status != 200 for child in children):
+            return refusal(404, "NOT_FOUND", "artifact not found")  # the child was uploaded as a mere blob
         if reply.status == 201:
             project.sizes.update(added)
         return reply

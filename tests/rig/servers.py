@@ -45,7 +45,9 @@ def request(method: str, url: str, body: bytes = b"", headers: Mapping[str, str]
     try:
         connection.request(method, url.split(parts.netloc, 1)[1] or "/", body or None, dict(headers or {}))
         reply = connection.getresponse()
-        return Reply(reply.status, reply.read(), {name.title(): value for name, value in reply.getheaders()})
+        # docker-registry's 416 announces a body and sends none.
+        received = b"" if reply.status == 416 else reply.read()
+        return Reply(reply.status, received, {name.title(): value for name, value in reply.getheaders()})
     finally:
         connection.close()
 
