@@ -6,6 +6,11 @@ if(CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+# A layer is compiled as one unit, which takes a third of the time, also for clang-tidy. The names in its files'
+# anonymous namespaces must therefore differ.
+option(CMAKE_UNITY_BUILD "Compile each layer as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 # Designated initializers leave out fields that keep their defaults.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
 # GCC 12 reports overlaps that do not exist inside std::string (GCC bug 105329).

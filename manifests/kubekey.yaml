@@ -31,6 +31,8 @@ variables:
   - {name: artifact_names, value: colon, when: {kubekey: ">=2.1"}}
   - {name: artifact_names, value: none}
   - {name: layout, value: flat, when: {kubekey: "<2"}}
+  - {name: lacks_settings, value: namespaceOverride namespaceRewrite, when: {kubekey: "<2"}}
+  - {name: lacks_settings, value: namespaceRewrite, when: {kubekey: "<3.1.8"}}
 
   - {name: pause, value: "3.9", when: {k8s: ">=1.26", kubekey: ">=3.1"}}
   - {name: pause, value: "3.8", when: {k8s: ">=1.25", kubekey: ">=3.0.1"}}

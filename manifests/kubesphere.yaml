@@ -14,6 +14,7 @@ implied:
   - {when: {kubesphere: "3", k8s: "*"}, features: local-storage}
   - {when: {kubesphere: "3", without: no-monitoring}, features: monitoring}
   - {when: {kubesphere: "3", with: ha}, features: redis}
+  - {when: {kubesphere: "3.2", with: ha}, features: redis-ha}  # later versions have a switch for it
   - {when: {with: redis-ha}, features: redis}
   - {when: {kubesphere: "3", with: devops}, features: openldap minio}
   - {when: {kubesphere: "3", with: openpitrix}, features: minio}
@@ -36,6 +37,7 @@ image_traits:
   - {match: "*/ks-installer:*", when: {kubesphere: "3.2"}, arches: amd64}
   - {match: "*/ks-installer:*", consumer: kubekey-kubesphere}
   - {match: "nvcr.io/*", when: {kubesphere: "3"}, consumer: unrewritten, naming: prefix}
+  - {match: "docker.io/library/busybox:latest", when: {kubesphere: "3"}, consumer: unrewritten, naming: prefix}
   - {match: "docker.io/library/*", when: {kubesphere: "3.2"}, naming: keep-library}
   - {match: "*", when: {kubesphere: "3"}, consumer: ks-installer}
   - {match: "swr.cn-southwest-2.myhuaweicloud.com/ks/*", consumer: ks-extension, strip: ks/}
@@ -89,5 +91,7 @@ notes:
     warn: "ks-installer {kubesphere} is taken for amd64 only: it must run on an amd64 node"
   - when: {kubesphere: "3.2", without: arch-amd64}
     refuse: "ks-installer {kubesphere} exists for amd64 only; use KubeSphere v3.3.1 or later, or add an amd64 node"
+  - when: {kubesphere: "3.4", with: log-store}
+    warn: "ks-installer never rewrites the name of busybox:latest, which OpenSearch starts with: the nodes need a registry mirror for docker.io (bundle config containerd)"
   - when: {kubesphere: "3", with: gpu}
     warn: "ks-installer never rewrites the name of dcgm-exporter: the nodes need a registry mirror for nvcr.io (bundle config containerd)"

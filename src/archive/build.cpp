@@ -1,9 +1,10 @@
 #include "archive/build.hpp"
 
+#include "archive/salvage.hpp"
 #include "archive/writer.hpp"
 #include "base/log.hpp"
 #include "lock/format.hpp"
-#include "lock/locker.hpp"
+
 #include "lock/origins.hpp"
 #include "transfer/engine.hpp"
 
@@ -11,14 +12,14 @@ namespace bundle {
 namespace {
 
 /// Identifies what was asked for. Mirrors and --jobs are no part of it, so changing them still resumes.
-Digest request_digest(const Plan& plan, const BuildOptions& options) {
+Digest request_digest(const Plan& plan, const Mirrors& mirrors, const BuildOptions& options) {
     Sha256 hash;
     const auto add = [&](const auto&... parts) { (hash.update(cat(parts, '\n')), ...); };
     const auto add_local = [&](const std::string& path) {
         std::error_code ignored;
         if (is_file(path)) add(std::filesystem::last_write_time(path, ignored).time_since_epoch().count());
     };
-    add(to_json(plan.summary).compact(), options.signatures ? "signatures" : "");
+    add(to_json(plan.summary).compact(), options.signatures ? "signatures" : "", join(mirrors.private_urls()));
     for (const auto& image : plan.images)
         add(image.source, image.pulled_as, name_of(image.naming), join(image.arches), join(image.reasons),
             image.pin ? image.pin->root.digest : Digest());
@@ -35,21 +36,6 @@ Digest request_digest(const Plan& plan, const BuildOptions& options) {
     }
     for (const auto& [digest, holder] : options.since) add(digest);
     return Digest(hash.finish());
-}
-
-Known known_from(const Reuse& reuse, Journal& journal) {
-    Known known{
-        .cut_down = [&](const Image& image, const Digest& source) { return reuse.cut_down(source, image.arches); },
-        .on_fetched = [&](const Manifest& manifest) { journal.add_manifest(manifest); },
-        .size = [&](const Digest& digest) { return reuse.size_of(digest); },
-        .stores = reuse.stores()};
-    if (!reuse.empty() || journal.has_manifests()) {
-        known.manifest = [&](const Image&, const Digest& digest) {
-            auto raw = reuse.manifest(digest);
-            return raw ? raw : journal.manifest(digest);
-        };
-    }
-    return known;
 }
 
 class ReaderSource : public BlobSource {
@@ -71,8 +57,7 @@ void sweep_into(BundleWriter& writer, const Layout& layout, const Sweep& sweep) 
     });
 }
 
-}  // namespace
-
+/// One Error for each failed blob, naming the items that need it.
 std::vector<Error> blame(const Lock& lock, const std::map<Digest, Error>& failures) {
     std::set<Digest> digests;
     for (const auto& [digest, error] : failures) digests.insert(digest);
@@ -85,21 +70,35 @@ std::vector<Error> blame(const Lock& lock, const std::map<Digest, Error>& failur
     return errors;
 }
 
+}  // namespace
+
+Known known_from(const Reuse& reuse, Journal& journal) {
+    Known known{.on_fetched = [&](const Manifest& manifest) { journal.add_manifest(manifest); },
+                .size = [&](const Digest& digest) { return reuse.size_of(digest); },
+                .stores = reuse.stores()};
+    if (!reuse.empty() || journal.has_manifests()) {
+        known.manifest = [&](const Image&, const Digest& digest) {
+            auto raw = reuse.manifest(digest);
+            return raw ? raw : journal.manifest(digest);
+        };
+    }
+    return known;
+}
+
 BuildReport build_bundle(Lock lock, Sources& sources, const Reuse& reuse, const BuildOptions& options) {
     if (is_folder(options.output))
         throw Error(Kind::input, cat(options.output, " is a folder"),
                     "give a file name, or end the folder's name with /");
-    Journal journal(options.output, request_digest(lock.plan, options));
+    Journal journal(options.output, request_digest(lock.plan, sources.mirrors(), options));
     finish_pending_set(options.output);
-    Stash stash;
+    Stash stash(options.output);
     BuildReport report;
     if (auto resumed = journal.lock_text()) {
         note(cat("going on with the unfinished ", options.output, ", from the lock that it was begun with"));
         report.lock_text = std::move(*resumed);
         report.lock = read_lock(report.lock_text, "the journal's lock", Kind::integrity);
     } else {
-        LockContext context{sources, stash, known_from(reuse, journal), options.signatures,
-                            folder_of(options.output)};
+        LockContext context{sources, stash, known_from(reuse, journal), options.signatures};
         Problems problems;
         pin_all(lock, context, problems);
         problems.raise();
@@ -110,9 +109,12 @@ BuildReport build_bundle(Lock lock, Sources& sources, const Reuse& reuse, const 
 
     const Layout layout(report.lock, report.lock_text);
     report.size = layout.size();
+    Salvage salvage(options.output, journal, report.lock_text, options.volume_size);
     Output output(options.output, layout.size(), options.volume_size,
-                  journal.start(report.lock_text, options.volume_size), stash.on_disk());
+                  journal.start(report.lock_text, options.volume_size), stash.on_disk() + salvage.on_disk());
+    stash.settle();
     BundleWriter writer(layout, output, journal);
+    salvage.move_into(writer, layout);
     for (const auto& sweep : options.sweeps) sweep_into(writer, layout, sweep);
 
     Origins origins(report.lock, sources);
@@ -128,7 +130,7 @@ BuildReport build_bundle(Lock lock, Sources& sources, const Reuse& reuse, const 
     if (!failures.empty()) {
         // The source may have moved on since the lock was made.
         const auto outdated = [](const auto& failure) {
-            return failure.second.kind == Kind::not_found || failure.second.kind == Kind::integrity;
+            return has(std::array{Kind::not_found, Kind::integrity, Kind::auth}, failure.second.kind);
         };
         if (std::ranges::any_of(failures, outdated)) journal.distrust_lock();
         throw ErrorList(blame(report.lock, failures));
@@ -137,6 +139,7 @@ BuildReport build_bundle(Lock lock, Sources& sources, const Reuse& reuse, const 
         if (const auto* store = chain.current(blob.digest); store != &origins && store != &stash)
             report.reused += blob.size;
     }
+    stash.remove_files();
     report.files = writer.finish();
     return report;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "archive/journal.hpp"
 #include "archive/reuse.hpp"
+#include "lock/locker.hpp"
 #include "lock/sources.hpp"
 
 namespace bundle {
@@ -26,7 +28,7 @@ struct BuildReport {
 /// Locks what is not yet pinned, or goes on from the lock of an unfinished build, and writes the bundle.
 BuildReport build_bundle(Lock lock, Sources& sources, const Reuse& reuse, const BuildOptions& options);
 
-/// One Error for each failed blob, naming the items that need it.
-std::vector<Error> blame(const Lock& lock, const std::map<Digest, Error>& failures);
+/// What earlier bundles and an unfinished run have fetched. Both must outlive the result.
+Known known_from(const Reuse& reuse, Journal& journal);
 
 }  // namespace bundle

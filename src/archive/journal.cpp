@@ -84,6 +84,12 @@ std::optional<std::string> Journal::lock_text() const {
     return lock_request_ == request_ ? body(lock_, lock_digest_) : std::nullopt;
 }
 
+std::optional<std::pair<std::string, std::uint64_t>> Journal::last_begun() const {
+    auto text = body(lock_, lock_digest_);
+    if (!text || written_.empty()) return std::nullopt;
+    return std::pair(std::move(*text), parse_number(volume_size_).value_or(0));
+}
+
 bool Journal::start(const std::string& lock_text, std::uint64_t volume_size) {
     const auto digest = Digest::of(lock_text).str();
     const bool same = digest == lock_digest_ && cat(volume_size) == volume_size_;

@@ -24,6 +24,8 @@ public:
 
     /// The lock to go on from, if any.
     std::optional<std::string> lock_text() const;
+    /// The lock that was being written and its volume size, whatever the request was.
+    std::optional<std::pair<std::string, std::uint64_t>> last_begun() const;
     /// Starts on a lock, to be written in volumes of this size. Returns whether earlier progress still applies.
     bool start(const std::string& lock_text, std::uint64_t volume_size);
     /// Makes the next run lock afresh. If that gives the same lock, progress is still kept.

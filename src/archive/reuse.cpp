@@ -12,8 +12,7 @@ void Reuse::open(const Path& path, const std::vector<Path>& volume_folders) {
     bundles_.push_back(std::make_unique<Bundle>(path, volume_folders, Bundle::Check::lock_only));
     for (const auto& image : bundles_.back()->lock().plan.images) {
         const auto& pin = image.pinned();
-        if (pin.root.digest != pin.source_digest)
-            cut_down_.emplace(std::pair(pin.source_digest, image.arches), pin.root.digest);
+        if (!pin.source_index.empty()) source_indexes_.emplace(pin.source_digest, pin.source_index);
     }
 }
 
@@ -45,12 +44,8 @@ std::optional<std::string> Reuse::manifest(const Digest& digest) const {
     for (const auto& known : bundles_) {
         if (const auto* found = known->lock().manifests.find(digest)) return found->raw;
     }
-    return std::nullopt;
-}
-
-std::optional<Digest> Reuse::cut_down(const Digest& source, const Platforms& arches) const {
-    const auto found = cut_down_.find({source, arches});
-    return found == cut_down_.end() ? std::nullopt : std::optional(found->second);
+    const auto found = source_indexes_.find(digest);
+    return found == source_indexes_.end() ? std::nullopt : std::optional(std::string(found->second));
 }
 
 std::optional<std::uint64_t> Reuse::size_of(const Digest& digest) const {

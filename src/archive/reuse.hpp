@@ -15,13 +15,13 @@ public:
     bool empty() const { return bundles_.empty(); }
     std::vector<BlobStore*> stores() const;
     std::optional<std::string> manifest(const Digest& digest) const;
-    std::optional<Digest> cut_down(const Digest& source, const Platforms& arches) const;
+
     std::optional<std::uint64_t> size_of(const Digest& digest) const;
 
 private:
     void open(const Path& path, const std::vector<Path>& volume_folders);
     std::vector<std::unique_ptr<Bundle>> bundles_;
-    std::map<std::pair<Digest, Platforms>, Digest> cut_down_;
+    std::map<Digest, std::string_view> source_indexes_;
 };
 
 }  // namespace bundle

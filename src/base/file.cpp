@@ -84,13 +84,6 @@ File File::open_or_create(const Path& path) {
             path};
 }
 
-File File::unnamed(const Path& folder) {
-    std::string name = folder / ".bundle-XXXXXX";
-    File file(checked("create a file in", folder, [&] { return mkostemp(name.data(), O_CLOEXEC); }), folder);
-    remove_file(name);
-    return file;
-}
-
 File::File(File&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
 

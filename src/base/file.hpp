@@ -17,8 +17,6 @@ public:
     static File open(const Path& path);
     /// Opens for reading and writing, creating it if need be and keeping what it holds. Never follows a link.
     static File open_or_create(const Path& path);
-    /// A file in `folder` that has no name, and so is gone when closed.
-    static File unnamed(const Path& folder);
 
     File(File&& other) noexcept;
     File& operator=(File&& other) noexcept;

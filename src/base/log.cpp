@@ -35,6 +35,10 @@ void warn(const std::string& text) {
     say(Level::warning, text);
 }
 
+void warn_omitted(const std::string& text) {
+    say(Level::omission, text);
+}
+
 Progress::Progress(std::string what, std::uint64_t amount, Unit counted)
     : label(std::move(what)), unit(counted), total(amount) {
     watch(this);

@@ -9,7 +9,7 @@ namespace bundle {
 
 class Progress;
 
-enum class Level : std::uint8_t { debug, note, warning };
+enum class Level : std::uint8_t { debug, note, warning, omission };
 
 /// Receives what the lower layers have to say; they never print. Called from any thread.
 struct Listener {
@@ -23,6 +23,8 @@ void set_listener(Listener* listener);
 void debug(const std::string& text);
 void note(const std::string& text);
 void warn(const std::string& text);
+/// A warning that something wanted is left out, which not even --quiet hides.
+void warn_omitted(const std::string& text);
 
 /// Counts work for as long as it lives.
 class Progress {

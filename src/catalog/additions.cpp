@@ -33,10 +33,17 @@ void add_chart(Plan& plan, ChartRequest request) {
     plan.add(Chart{.request = std::move(request)});
 }
 
+/// Recorded too, so that `inspect` and `check` show it at the site.
+void omit(Plan& plan, const Addon& addon, const std::string& what, const std::string& why) {
+    warn_omitted(cat(addon.where, ": ", what, " of addon ", addon.name, " cannot be included: ", why));
+    add_once(plan.summary.left_out, cat(what, " of addon ", addon.name, " (not at hand when building)"));
+}
+
 void add_addon_chart(Plan& plan, const Addon& addon, ChartRequest request) {
-    if (request.name.empty() && !is_url(request.location) && !is_file(request.location)) {
-        warn(cat(addon.where, ": the chart of addon ", addon.name, ", ", request.location,
-                 ", is not a .tgz on this machine, so it and its images are not included; add it with --chart"));
+    if (request.name.empty() && !is_url(request.location) && !is_file(request.location) &&
+        !is_chart_folder(request.location)) {
+        omit(plan, addon, "the chart and images",
+             cat(request.location, " is not on this machine; add it with --chart"));
         return;
     }
     std::erase_if(request.values_files, [&](const std::string& file) {
@@ -48,22 +55,41 @@ void add_addon_chart(Plan& plan, const Addon& addon, ChartRequest request) {
     add_chart(plan, std::move(request));
 }
 
+/// Replaces each plain {{ .key }} that has a value. The rest of Go's templates is not interpreted.
+std::string filled_in(std::string_view text, const Yaml& values) {
+    std::string out;
+    for (;;) {
+        const auto open = text.find("{{"), close = text.find("}}", open);
+        if (close == std::string_view::npos) return cat(out, text);
+        const auto key = trim(text.substr(open + 2, close - open - 2));
+        const auto& value = values.at(key.starts_with('.') ? key.substr(1) : "");
+        out += value.type == Yaml::Type::scalar ? cat(text.substr(0, open), value.text)
+                                                : std::string(text.substr(0, close + 2));
+        text.remove_prefix(close + 2);
+    }
+}
+
 void add_addon_yaml(Plan& plan, const Addon& addon, const std::string& path, const Platforms& arches) {
     auto files = is_file(path) ? std::vector<Path>{path} : files_in(path);
     std::erase_if(files, [&](const Path& file) {
         return file != path && !has(Strings{".yaml", ".yml", ".json"}, file.extension().string());
     });
     if (files.empty())
-        warn(
-            cat(addon.where, ": ", recorded(path),
-                " is not a file on this machine, so the images in it are not included; save it and name the copy"));
+        omit(plan, addon, "the images",
+             recorded(path) + " is not a file on this machine; save it and name the copy");
     for (const auto& file : files) {
-        for (const auto& document :
-             parse_yaml(decode_text(read_file(file, limits::text_file)), file, RepeatedKeys::last_wins)) {
-            for (const auto& name : images_in(document))
-                plan.images.push_back(
-                    image_of({Reference::parse(name), cat("addon ", addon.name, ": in ", file.filename())}, arches,
-                             "chart"));
+        const auto text = filled_in(decode_text(read_file(file, limits::text_file)), addon.yaml_values);
+        try {
+            for (const auto& document : parse_yaml(text, file, RepeatedKeys::last_wins)) {
+                for (const auto& name : images_in(document))
+                    plan.images.push_back(
+                        image_of({Reference::parse(name), cat("addon ", addon.name, ": in ", file.filename())},
+                                 arches, "chart"));
+            }
+        } catch (const Error& error) {
+            if (error.kind != Kind::input || addon.yaml_values.items.empty() || !contains(text, "{{")) throw;
+            omit(plan, addon, "some images",
+                 cat(file, " is a template with more than plain {{ .key }} in it; add them with --image"));
         }
     }
 }
@@ -83,6 +109,19 @@ void warn_of_missing_images(const KubekeyManifest& manifest, const Recipe& recip
         if (has(tags, image.source.tag)) continue;
         warn(cat(manifest.file, ": Kubernetes ", recipe.facts().get("k8s"), " needs ", name, ':', image.source.tag,
                  tags.empty() ? ", which is not listed" : ", not " + join(tags), "; add --image ", image.source));
+    }
+}
+
+/// The runtime's files aside: the Manifest does not say which runtime the cluster will have.
+void warn_of_missing_files(const KubekeyManifest& manifest, const Recipe& recipe) {
+    Plan needed;
+    Problems ignored;
+    recipe.add_files(needed, ignored);
+    for (const auto& file : needed.files) {
+        const bool listed = std::ranges::count(manifest.components, file.id, &KubekeyManifest::Component::id) > 0;
+        if (!listed && file.version != recipe.facts().get("k8s"))
+            warn(cat(manifest.file, ": KubeKey ", recipe.facts().get("kubekey"), " wants ", file.id, ' ',
+                     file.version, ", which is not under components"));
     }
 }
 
@@ -121,15 +160,19 @@ void add_manifest(Plan& plan, Problems& problems, const KubekeyManifest& manifes
     const auto reason = "listed in " + manifest.file;
     for (const auto& request : manifest.images) plan.images.push_back(image_of(request, arches));
     for (const auto& iso : manifest.isos) problems.attempt(manifest.file, [&] { plan.add(file_of(iso)); });
-    const bool calico = std::ranges::count(manifest.components, "calicoctl", &KubekeyManifest::Component::id) > 0;
+    const bool calico = std::ranges::count(manifest.components, "calicoctl", &KubekeyManifest::Component::id) > 0 ||
+                        std::ranges::any_of(manifest.images, [](const ImageRequest& image) {
+                            return image.source.repository.ends_with("/pod2daemon-flexvol") ||
+                                   image.source.repository.ends_with("calico/node");
+                        });
     for (const auto& version : manifest.kubernetes) {
         const Recipe recipe(catalog, {.kubernetes = kubernetes_version(catalog, version, ""),
                                       .kubekey = release,
                                       .cni = calico ? "calico" : "none",
-                                      .runtime = "docker",
                                       .arches = arches});
         for (const auto* id : {"kubeadm", "kubelet", "kubectl"}) recipe.add_binary(plan, problems, id, "", reason);
         warn_of_missing_images(manifest, recipe);
+        warn_of_missing_files(manifest, recipe);
     }
     const Recipe recipe(catalog, {.kubekey = release, .arches = arches});
     for (const auto& component : manifest.components) {

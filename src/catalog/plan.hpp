@@ -28,6 +28,7 @@ struct Image {
         Platforms platforms;
         bool from_fallback = false;
         std::vector<Attachment> attachments;
+        std::string source_index;  // its text, where `root` was cut down from it
     };
 
     /// Throws unless it is pinned.

@@ -23,6 +23,7 @@ public:
         choose_releases();
         for (const auto& installation : installations_) apply(installation);
         check_features();
+        check_upgrade();
         for (const auto& manifest : selection_.manifests)
             add_manifest(plan_, problems_, manifest, catalog_, plan_.summary.kubekey, arches_);
         for (const auto& cluster : selection_.clusters) add_addons(plan_, problems_, cluster, arches_);
@@ -190,6 +191,29 @@ private:
             if (recipe.facts().features.contains(feature)) enabled_.insert(feature);
             if (installation.features.contains(feature)) add_once(plan_.summary.features, feature);
         }
+    }
+
+    /// Several versions may be several clusters, so what an upgrade from one to the next would lack is only told.
+    void check_upgrade() const {
+        auto versions = selection_.kubernetes.size() > 1 ? plan_.summary.kubernetes : Strings{};
+        std::ranges::sort(versions, version_less);
+        const auto minor = [](const std::string& version) { return version.substr(0, version.rfind('.')); };
+        std::map<std::string, std::string> steps;  // the newest patch of each minor version in between
+        for (const auto& known : catalog_.versions_of("kubeadm", "", plan_.summary.kubekey)) {
+            if (!versions.empty() &&
+                in_range(known, cat('>', minor(versions.front()), " <", minor(versions.back()))))
+                steps[minor(known)] = known;
+        }
+        for (const auto& [name, step] : steps) {
+            if (!has(versions, step))
+                warn(cat("`kk upgrade` from ", versions.front(), " to ", versions.back(), " goes by way of ", step,
+                         "; for that, add --k8s ", step));
+        }
+        const auto& features = plan_.summary.features;
+        if (!versions.empty() && has(features, "docker") && has(features, "containerd"))
+            warn(
+                "these versions default to different runtimes, but an upgrade keeps its own: name it with "
+                "--runtime");
     }
 
     void check_features() {

@@ -79,7 +79,7 @@ void report_on(const BuildReport& report, const Path& output, const Job& job, Co
                         : cat("  bundle push ", file, ' ', target));
 }
 
-void run(const Args& args, Console& console) {
+void run_build(const Args& args, Console& console) {
     // A program with no interpreter mapped is a static one.
     if (args.copy_self && getauxval(AT_BASE) != 0)
         throw Error(Kind::input, "--self needs the static binary; this one depends on this machine's libraries",
@@ -138,7 +138,7 @@ Command build_command() {
              selection_options(),
              source_options(),
              network_options()},
-            run};
+            run_build};
 }
 
 }  // namespace bundle

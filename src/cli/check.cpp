@@ -9,14 +9,13 @@
 namespace bundle {
 namespace {
 
-/// A Cluster names neither the KubeKey release nor KubeSphere 4; the bundle that was built for it does.
+/// A Cluster does not name the KubeKey release, nor always KubeSphere; the bundle that was built for it does.
 void learn_from(const Summary& summary, Job& job) {
     auto& selection = job.selection;
     const auto& cluster = selection.clusters.front();
     if (selection.kubekey.empty() && has(releases_for(job.catalog, cluster.kubernetes), summary.kubekey))
         selection.kubekey = summary.kubekey;
-    if (selection.kubesphere.empty() && !cluster.kubesphere && in_range(summary.kubesphere, ">=4"))
-        selection.kubesphere = summary.kubesphere;
+    if (selection.kubesphere.empty() && !cluster.kubesphere) selection.kubesphere = summary.kubesphere;
 }
 
 /// Only fetching a chart tells its images; a bundle has done that.
@@ -35,7 +34,7 @@ void add_chart_images(Plan& needed, const Lock* lock, Strings& not_checked) {
     needed.tidy();
 }
 
-void run(const Args& args, Console& console) {
+void run_check(const Args& args, Console& console) {
     Job job(args);
     if (job.selection.clusters.size() != 1)
         throw Error(Kind::input, "check needs one KubeKey Cluster", "give it with -f cluster.yaml");
@@ -59,6 +58,12 @@ void run(const Args& args, Console& console) {
     Strings against = {"its config"};
     if (lock != nullptr) {
         check_bundle(site, *lock);
+        auto extra = lock->plan.summary.features;
+        std::erase_if(extra,
+                      [&](const std::string& feature) { return has(needed.plan.summary.features, feature); });
+        if (!extra.empty())
+            site.not_checked.push_back(
+                cat("what the bundle has for ", join(extra), ", which the config does not ask for"));
         against.push_back(opened->bundle.path());
     } else {
         site.not_checked.emplace_back("the binaries and charts: name the bundle to have them checked");
@@ -96,7 +101,7 @@ Command check_command() {
              target_options(false),
              login_options(),
              network_options()},
-            run};
+            run_check};
 }
 
 }  // namespace bundle

@@ -8,7 +8,7 @@
 namespace bundle {
 namespace {
 
-void run(const Args& args, Console& console) {
+void run_config(const Args& args, Console& console) {
     const Job job(args);
     const auto* cluster = job.cluster();
     const auto target = required_target(args, cluster);
@@ -19,6 +19,7 @@ void run(const Args& args, Console& console) {
         lock = job.plan();
         job.read_local_charts(lock);
     }
+    check_naming(job.catalog, lock.plan.summary, target);
     SettingsInput input{target, lock.plan, facts_of(job.catalog, lock.plan.summary),
                         args.username.empty() ? environment("BUNDLE_USERNAME") : args.username,
                         !args.http.tls.ca_files.empty()};
@@ -58,7 +59,7 @@ Command config_command() {
                volumes_option()}},
              target_options(false),
              selection_options()},
-            run};
+            run_config};
 }
 
 }  // namespace bundle

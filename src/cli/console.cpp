@@ -109,7 +109,8 @@ void Console::message(Level level, const std::string& text) {
     const std::lock_guard guard(mutex_);
     if (!said_.insert(text).second) return;
     (level == Level::note ? notes_ : warnings_).push_back(text);
-    if (!mode_.quiet)
+    if (mode_.quiet && level == Level::warning) held_back_.push_back(text);
+    if (!mode_.quiet || level == Level::omission)
         tell(level == Level::note ? "note: " : "warning: ", level == Level::note ? nullptr : yellow, text);
 }
 
@@ -148,8 +149,7 @@ int Console::finish(const std::vector<Error>& errors) {
         if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) output_failure_ = errno;
     }
     flush();
-    for (const auto& warning : mode_.quiet && !errors.empty() ? warnings_ : Strings{})
-        tell("warning: ", yellow, warning);
+    for (const auto& warning : errors.empty() ? Strings{} : held_back_) tell("warning: ", yellow, warning);
     report(errors);
     if (!errors.empty()) return exit_code(std::ranges::min(errors, {}, &Error::kind).kind);
     if (output_failure_ == 0) return 0;

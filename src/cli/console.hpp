@@ -46,6 +46,7 @@ private:
     Json result_ = Json::object({});
     std::mutex mutex_;
     Strings warnings_, notes_;
+    Strings held_back_;  // the warnings that --quiet shows only with an error
     std::set<std::string> said_;
     int output_failure_ = 0;  // an errno
     ProgressView view_;

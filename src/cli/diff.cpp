@@ -14,7 +14,7 @@ Items items_of(const Lock& lock) {
     return items;
 }
 
-void run(const Args& args, Console& console) {
+void run_diff(const Args& args, Console& console) {
     const auto old_lock = lock_in(args.operands[0], args), new_lock = lock_in(args.operands[1], args);
     const auto before = items_of(old_lock), after = items_of(new_lock);
     auto all = after;
@@ -50,7 +50,7 @@ Command diff_command() {
             "List what changed between two bundles or locks",
             {"bundle diff march.tar april.lock"},
             {{"Options", {volumes_option()}}},
-            run};
+            run_diff};
 }
 
 }  // namespace bundle

@@ -64,13 +64,14 @@ Lock part_to_export(Lock lock, const Args& args, const Catalog& catalog) {
     return lock;
 }
 
-Strings next_commands(const Lock& whole, const Lock& part, const Args& args, Target target,
+Strings next_commands(const Bundle& whole, const Lock& part, const Args& args, const Cluster* cluster,
                       const Catalog& catalog) {
-    const auto& plan = whole.plan;
+    const auto& plan = whole.lock().plan;
+    auto target = target_from(args, cluster);
     const auto output = shell_quote(args.output);
     const bool is_artifact = args.format == "kubekey";
-    const auto given = cat(" -f ", args.inputs.empty() ? "config.yaml" : shell_quote(args.inputs.front()),
-                           is_artifact ? " -a " + output : "");
+    const auto config = args.inputs.empty() ? "config.yaml" : shell_quote(args.inputs.front());
+    const auto given = cat(" -f ", config, is_artifact ? " -a " + output : "");
     const auto holds = [&](const char* prefix) {
         return std::ranges::any_of(part.plan.files,
                                    [&](const FileItem& file) { return file.path.starts_with(prefix); });
@@ -80,12 +81,18 @@ Strings next_commands(const Lock& whole, const Lock& part, const Args& args, Tar
         std::filesystem::weakly_canonical(args.output) != std::filesystem::weakly_canonical("kubekey"))
         lines.push_back(cat("mkdir -p kubekey && cp -a ", output, "/. kubekey/"));
     if (holds("registry/")) lines.push_back("./kk init registry" + given);
+    // KubeKey's own push fails on a new Harbor, as it creates no projects.
+    const bool new_harbor = holds("registry/harbor/") && !plan.images.empty();
+    if (new_harbor) lines.push_back(cat("bundle push ", shell_quote(whole.path()), " -f ", config));
+    const bool by_flag = in_range(plan.summary.kubesphere, "3") && cluster != nullptr && !cluster->kubesphere;
     if (plan.summary.kubernetes.empty() && is_artifact) {
         lines.push_back("./kk artifact images push" + given);
     } else if (!plan.summary.kubernetes.empty()) {
         lines.push_back(cat("./kk create cluster", given,
                             is_artifact && holds("repository/") ? " --with-packages" : "",
-                            is_artifact && part.plan.images.empty() ? " --skip-push-images" : ""));
+                            by_flag ? " --with-kubesphere " + plan.summary.kubesphere : "",
+                            has(plan.summary.features, "local-storage") ? " --with-local-storage" : "",
+                            is_artifact && (new_harbor || part.plan.images.empty()) ? " --skip-push-images" : ""));
     }
     const bool pushed = !target.host.empty();
     if (!pushed) target.host = "REGISTRY";
@@ -103,7 +110,7 @@ Strings next_commands(const Lock& whole, const Lock& part, const Args& args, Tar
     return lines;
 }
 
-void run(const Args& args, Console& console) {
+void run_export(const Args& args, Console& console) {
     if (!has(Strings{"kubekey", "files", "zstd"}, args.format) || args.output.empty()) {
         throw Error(Kind::input, "export needs --format kubekey, files or zstd, and -o PATH",
                     "for example: bundle export --format kubekey -o kubesphere.tar.gz");
@@ -123,7 +130,7 @@ void run(const Args& args, Console& console) {
     const auto part = part_to_export(opened.lock(), args, catalog);
     const auto report = args.format == "files" ? export_files(part, opened.blobs, args.output)
                                                : export_artifact(part, opened.blobs, target, args.output);
-    const auto next = next_commands(opened.lock(), part, args, target, catalog);
+    const auto next = next_commands(opened.bundle, part, args, cluster ? &*cluster : nullptr, catalog);
     console.set("size", report.size);
     console.set("kubekey", part.plan.summary.kubekey);
     console.set("next", Json::array(next));
@@ -148,7 +155,7 @@ Command export_command() {
            kubekey_option(), catalog_option(), key_option(), reuse_option("The base of a delta"),
            volumes_option()}},
          target_options(true)},
-        run};
+        run_export};
 }
 
 }  // namespace bundle

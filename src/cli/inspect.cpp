@@ -100,7 +100,7 @@ void describe(const Path& path, const Lock& lock, const std::string& lock_text, 
     list_contents(lock, console);
 }
 
-void run(const Args& args, Console& console) {
+void run_inspect(const Args& args, Console& console) {
     if (!has(Strings{"", "text", "cyclonedx"}, args.format))
         throw Error(Kind::input, cat("unknown format ", quote(args.format)), "use text or cyclonedx");
     const auto show = [&](const Path& path, const Lock& lock, const std::string& lock_text) {
@@ -133,7 +133,7 @@ Command inspect_command() {
             {{"Options",
               {option("--format", "FORMAT", "text (default), or cyclonedx for an inventory", &Args::format),
                volumes_option()}}},
-            run};
+            run_inspect};
 }
 
 }  // namespace bundle

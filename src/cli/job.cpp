@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include "base/encoding.hpp"
+#include "base/log.hpp"
 #include "catalog/planner.hpp"
 #include "catalog/recipe.hpp"
 #include "kubekey/import.hpp"
@@ -132,6 +133,11 @@ std::optional<Cluster> cluster_from(const Args& args) {
 
 Facts facts_of(const Catalog& catalog, const Summary& summary) {
     return Recipe(catalog, {.kubekey = summary.kubekey, .kubesphere = summary.kubesphere}).facts();
+}
+
+void check_naming(const Catalog& catalog, const Summary& summary, const Target& target) {
+    if (const auto problem = unknown_to_kubekey(target, facts_of(catalog, summary)); !problem.empty())
+        warn(problem);
 }
 
 std::string default_name(const Summary& summary, const Args& args) {

@@ -2,6 +2,7 @@
 
 #include "archive/build.hpp"
 #include "cli/args.hpp"
+#include "seed/naming.hpp"
 
 namespace bundle {
 
@@ -33,6 +34,9 @@ std::optional<Cluster> cluster_from(const Args& args);
 
 /// The catalog's variables for what a plan installs.
 Facts facts_of(const Catalog& catalog, const Summary& summary);
+
+/// Warns if the plan's KubeKey release cannot pull the target's names.
+void check_naming(const Catalog& catalog, const Summary& summary, const Target& target);
 
 /// "bundle-v1.28.15-amd64", after the selection.
 std::string default_name(const Summary& summary, const Args& args);

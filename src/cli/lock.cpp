@@ -1,14 +1,14 @@
+#include "archive/build.hpp"
 #include "base/process.hpp"
 #include "cli/job.hpp"
 #include "cli/opened.hpp"
 #include "cli/options.hpp"
 #include "lock/format.hpp"
-#include "lock/locker.hpp"
 
 namespace bundle {
 namespace {
 
-void run(const Args& args, Console& console) {
+void run_lock(const Args& args, Console& console) {
     const Job job(args);
     Http http(args.http);
     Sources sources(http, job.mirrors(), job.source_auths());
@@ -19,7 +19,10 @@ void run(const Args& args, Console& console) {
     AtomicFile out(path);
 
     Stash stash;
-    LockContext context{.sources = sources, .stash = stash, .signatures = args.signatures};
+    Journal journal(path, {});
+    Reuse reuse;
+    reuse.add_found_in(folder_of(path));
+    LockContext context{sources, stash, known_from(reuse, journal), args.signatures};
     Problems problems;
     pin_all(lock, context, problems);
     problems.raise();
@@ -27,6 +30,7 @@ void run(const Args& args, Console& console) {
     const auto size = Layout(lock, text).size();
     out.write(text);
     out.commit();
+    journal.remove();
 
     console.set("output", path.string());
     console.set("digest", Digest::of(text).str());
@@ -50,7 +54,7 @@ Command lock_command() {
          selection_options(),
          source_options(),
          network_options()},
-        run};
+        run_lock};
 }
 
 }  // namespace bundle

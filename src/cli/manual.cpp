@@ -129,7 +129,7 @@ std::string zsh_completion(const std::string& program) {
         cases, "esac\n");
 }
 
-void run(const Args& args, Console& console) {
+void run_manual(const Args& args, Console& console) {
     const auto& form = args.operands.front();
     if (form == "man") {
         console.text(cat(".TH BUNDLE 1 \"\" \"bundle ", program_version(), "\"\n.SH NAME\nbundle \\- ", tagline,
@@ -157,7 +157,7 @@ Command manual_command() {
             "Print the reference (man, markdown), or completions (bash, zsh) for the program called NAME",
             {"bundle manual man | man -l -"},
             {},
-            run};
+            run_manual};
 }
 
 }  // namespace bundle

@@ -82,39 +82,39 @@ Option key_option() {
 }
 
 OptionGroup selection_options() {
-    return {
-        "Selection",
-        {listed("--k8s", "VERSION", "Kubernetes version; v1.28 means the newest known patch",
-                [](Selection& selection, Text version) { add_once(selection.kubernetes, version); }),
-         selected("--kubesphere", "VERSION", "KubeSphere version", &Selection::kubesphere),
-         kubekey_option(),
-         listed("--arch", "ARCHES", "amd64 (default), arm64, both with a comma, or all", add_arch),
-         selected("--cni", "NAME", "calico (default), flannel, cilium, kubeovn, hybridnet or none",
-                  &Selection::cni),
-         selected("--runtime", "NAME", "containerd (default from Kubernetes 1.24), docker, crio or isula",
-                  &Selection::runtime),
-         listed("--with", "FEATURES", "Optional features and components; resolve names those left out",
-                [](Selection& selection, Text feature) {
-                    selection.features.insert(replace_all(lower(feature), "_", "-"));
-                }),
-         option("-f,--from", "FILE",
-                "Image list, KubeKey Cluster or Manifest, lock, bundle, KubeKey artifact or OCI archive",
-                &Args::inputs),
-         {"--image", "REF", "An image",
-          [](Args& args, Text text) {
-              args.selection.images.push_back(ImageRequest::parse(trim(text), "--image", "named with --image"));
-          },
-          true},
-         {"--chart", "REF",
-          "A chart with its images: URL or path of a .tgz, oci://HOST/NAME:VERSION, or REPOSITORY_URL#NAME@VERSION",
-          [](Args& args, Text text) { args.selection.charts.push_back(ChartRequest::parse(text)); }, true},
-         {"--values", "FILE", "Values for the --chart before it", add_values, true},
-         {"--file", "URL", "A file, by URL or path, with an optional #sha256=HEX",
-          [](Args& args, Text text) { args.selection.files.push_back(FileRequest::parse(text)); }, true},
-         only_option(),
-         {"--exclude", "PATTERN", "Leave out what matches; PATTERN@ARCH for one architecture",
-          [](Args& args, Text text) { args.selection.exclude.push_back(text); }, true},
-         catalog_option()}};
+    return {"Selection",
+            {listed("--k8s", "VERSION", "Kubernetes version; v1.28 means the newest known patch",
+                    [](Selection& selection, Text version) { add_once(selection.kubernetes, version); }),
+             selected("--kubesphere", "VERSION", "KubeSphere version", &Selection::kubesphere),
+             kubekey_option(),
+             listed("--arch", "ARCHES", "amd64 (default), arm64, both with a comma, or all", add_arch),
+             selected("--cni", "NAME", "calico (default), flannel, cilium, kubeovn, hybridnet or none",
+                      &Selection::cni),
+             selected("--runtime", "NAME", "containerd (default from Kubernetes 1.24), docker, crio or isula",
+                      &Selection::runtime),
+             listed("--with", "FEATURES", "Optional features and components; resolve names those left out",
+                    [](Selection& selection, Text feature) {
+                        selection.features.insert(replace_all(lower(feature), "_", "-"));
+                    }),
+             option("-f,--from", "FILE",
+                    "Image list, KubeKey Cluster or Manifest, lock, bundle, KubeKey artifact or OCI archive",
+                    &Args::inputs),
+             {"--image", "REF", "An image",
+              [](Args& args, Text text) {
+                  args.selection.images.push_back(ImageRequest::parse(trim(text), "--image", "named with --image"));
+              },
+              true},
+             {"--chart", "REF",
+              "A chart with its images: a .tgz by URL or path, a folder, oci://HOST/NAME:VERSION, or "
+              "REPOSITORY_URL#NAME@VERSION",
+              [](Args& args, Text text) { args.selection.charts.push_back(ChartRequest::parse(text)); }, true},
+             {"--values", "FILE", "Values for the --chart before it", add_values, true},
+             {"--file", "URL", "A file, by URL or path, with an optional #sha256=HEX",
+              [](Args& args, Text text) { args.selection.files.push_back(FileRequest::parse(text)); }, true},
+             only_option(),
+             {"--exclude", "PATTERN", "Leave out what matches; PATTERN@ARCH for one architecture",
+              [](Args& args, Text text) { args.selection.exclude.push_back(text); }, true},
+             catalog_option()}};
 }
 
 OptionGroup source_options() {
@@ -176,7 +176,7 @@ OptionGroup common_options() {
     return {
         "Everywhere",
         {{"--json", "", "Print one JSON object, on failure too", ignore},
-         {"-q,--quiet", "", "Print no progress or summary, and warnings only with an error", ignore},
+         {"-q,--quiet", "", "Print nothing unless something fails or is left out", ignore},
          {"-v,--verbose", "", "Print each request", ignore},
          {"--jobs", "N", "Requests at once (default: by the link's latency)",
           [](Args& args, Text text) { args.http.jobs = number_from(text, 1, 256); }},

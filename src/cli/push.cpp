@@ -10,12 +10,13 @@
 namespace bundle {
 namespace {
 
-void run(const Args& args, Console& console) {
+void run_push(const Args& args, Console& console) {
     const auto file = cluster_from(args);
     const auto* cluster = file ? &*file : nullptr;
     const auto target = required_target(args, cluster);
     Opened opened(args);
     const auto& lock = opened.lock();
+    if (!lock.plan.summary.kubernetes.empty()) check_naming(Catalog::load({}), lock.plan.summary, target);
     // A signature vouches for every byte only once every byte has been read.
     if (!args.public_key.empty()) {
         if (auto verdict = verify_bundle(opened.bundle); !verdict.faults.empty())
@@ -67,7 +68,7 @@ Command push_command() {
              push_options(),
              login_options(),
              network_options()},
-            run};
+            run_push};
 }
 
 }  // namespace bundle

@@ -78,13 +78,14 @@ void print_charts(const Plan& plan, const Target& target, Console& console) {
     console.table(rows);
 }
 
-void run(const Args& args, Console& console) {
+void run_resolve(const Args& args, Console& console) {
     const Job job(args);
     const auto mirrors = job.mirrors();
     const auto target = args.space ? required_target(args, job.cluster()) : target_from(args, job.cluster());
     auto lock = job.plan();
     job.read_local_charts(lock);
     const auto& plan = lock.plan;
+    check_naming(job.catalog, plan.summary, target);
     console.set("selection", to_json(plan.summary));
     print_images(plan, target, mirrors, console);
     print_files(plan, mirrors, console);
@@ -102,7 +103,7 @@ Command resolve_command() {
             "List what a selection needs, and why; uses no network",
             {"bundle resolve --k8s v1.28.15 --kubesphere v4.1.2", "bundle resolve -f cluster.yaml --json"},
             {selection_options(), source_options(), target_options(false)},
-            run};
+            run_resolve};
 }
 
 }  // namespace bundle

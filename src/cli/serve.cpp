@@ -8,7 +8,7 @@
 namespace bundle {
 namespace {
 
-void run(const Args& args, Console& console) {
+void run_serve(const Args& args, Console& console) {
     const auto cluster = cluster_from(args);
     const auto target = target_from(args, cluster ? &*cluster : nullptr);
     const auto login = login_from(args);
@@ -42,7 +42,7 @@ Command serve_command() {
                reuse_option("The base of a delta"), volumes_option()}},
              target_options(true),
              login_options()},
-            run};
+            run_serve};
 }
 
 }  // namespace bundle

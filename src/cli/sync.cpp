@@ -19,7 +19,7 @@ std::string output_key(const Plan& plan, const Target& target, const std::string
     return "bundle-sync-" + Digest::of(names).hex();
 }
 
-void run(const Args& args, Console& console) {
+void run_sync(const Args& args, Console& console) {
     const auto start = std::chrono::steady_clock::now();
     if (!args.metrics.empty()) spare_bundle(args.metrics);
     SyncOutcome outcome{.target = args.registry, .shard = args.shard};
@@ -81,7 +81,7 @@ Command sync_command() {
          push_options(),
          login_options(),
          network_options()},
-        run};
+        run_sync};
 }
 
 }  // namespace bundle

@@ -30,7 +30,7 @@ void look_inside(Opened& opened, Console& console) {
                         checked < readings.size() ? "; the rest are not checked" : ""));
 }
 
-void run(const Args& args, Console& console) {
+void run_verify(const Args& args, Console& console) {
     if (!args.receipt.empty()) spare_bundle(args.receipt);
     Opened opened(args, Bundle::Check::lock_only);
     const auto& path = opened.bundle.path();
@@ -68,7 +68,7 @@ Command verify_command() {
                       &Args::deep),
                option("--receipt", "FILE", "Write what is still good, for build --since", &Args::receipt),
                reuse_option("The base of a delta, for --deep"), volumes_option()}}},
-            run};
+            run_verify};
 }
 
 }  // namespace bundle

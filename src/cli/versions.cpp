@@ -28,7 +28,7 @@ void list_kubernetes(const Catalog& catalog, const std::string& release, Console
     console.table(rows);
 }
 
-void run(const Args& args, Console& console) {
+void run_versions(const Args& args, Console& console) {
     const auto catalog = Catalog::load(args.catalogs);
     list_kubernetes(catalog, kubekey_release(catalog, args.selection.kubekey), console);
     std::vector<Strings> rows;
@@ -58,7 +58,7 @@ Command versions_command() {
             "List the versions and features in the catalog",
             {"bundle versions --kubekey v3.1.12"},
             {{"Options", {kubekey_option(), catalog_option()}}},
-            run};
+            run_versions};
 }
 
 }  // namespace bundle

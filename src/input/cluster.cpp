@@ -43,8 +43,10 @@ public:
         want(fields_.choice(spec.at("etcd.type"), {"kubekey", "kubeadm", "external"}, "kubekey") == "kubeadm",
              "etcd-kubeadm");
         read_registry(spec["registry"]);
-        read_roles(spec["roleGroups"], lower(fields_.word(spec.at("registry.type"))).starts_with("harbor"));
+        read_roles(spec["roleGroups"], spec.at("registry.type"));
+        read_kubesphere(spec["kubesphere"]);
         for (const auto& addon : fields_.list(spec["addons"])) read_addon(addon);
+        cluster_.obstacles = fields_.obstacles();
         return std::move(cluster_);
     }
 
@@ -85,7 +87,18 @@ private:
         return members;
     }
 
-    void read_roles(const Yaml& roles, bool harbor) {
+    void read_kubesphere(const Yaml& node) {
+        if (!fields_.flag(node["enabled"])) return;
+        cluster_.kubesphere = {.version = with_v(fields_.word(node["version"])), .where = fields_.where(node)};
+        fields_.attempt(node, [&] {
+            for (const auto& document : parse_yaml(node["configurations"].text, fields_.where(node))) {
+                if (document["kind"].text == "ClusterConfiguration")
+                    cluster_.kubesphere = read_kubesphere_config(document, fields_);
+            }
+        });
+    }
+
+    void read_roles(const Yaml& roles, const Yaml& registry_type) {
         fields_.section(roles, "etcd master control-plane worker registry");
         members_of(roles["etcd"]);
         auto nodes = members_of(roles["control-plane"]);
@@ -95,7 +108,14 @@ private:
         want(nodes.size() > 50, "typha");
         if (const auto hosts = members_of(roles["registry"]); !hosts.empty()) {
             cluster_.registry_arch = arches_.at(*hosts.begin());
-            want(true, harbor ? "harbor" : "registry");
+            const auto type = fields_.word(registry_type);
+            const bool like_harbor = lower(type).starts_with("harbor");
+            want(like_harbor, "harbor");
+            want(type != "harbor", "registry");
+            if (like_harbor && type != "harbor")
+                fields_.warn(
+                    registry_type,
+                    "KubeKey fetches Harbor only for the exact type \"harbor\"; both installers are included");
         }
     }
 
@@ -143,11 +163,12 @@ private:
                              guess ? cat("; did you mean ", *guess, '?') : ""));
             cluster_.cni = "none";
         } else if (!typed.empty() && typed != cluster_.cni) {
-            fields_.warn(node["plugin"], cat("KubeKey deploys no network plugin for \"", typed,
-                                             "\"; it is read as ", cluster_.cni, ", so write that"));
+            fields_.choke(node["plugin"], cat("KubeKey deploys no network plugin for \"", typed,
+                                              "\"; it is read as ", cluster_.cni, ", so write that"));
         }
         want(fields_.flag(fields_.section(node["multusCNI"], "enabled")["enabled"]), "multus");
-        want(fields_.flag(node.at("calico.typha.enabled")), "typha");
+        // The second is its name from v3.1.0 to v3.1.7.
+        want(fields_.flag(node.at("calico.typha.enabled")) || fields_.flag(node.at("calico.enableTypha")), "typha");
         want(fields_.flag(node.at("kubeovn.dpdk.dpdkMode")), "dpdk");
         cluster_.dpdk_version = fields_.word(node.at("kubeovn.dpdk.dpdkVersion"));
         const auto ranges = [&](const char* key, const char* otherwise) {
@@ -162,7 +183,7 @@ private:
         const auto balancer = fields_.choice(node["internalLoadbalancer"], {"haproxy", "kube-vip"}, "");
         want(!balancer.empty(), balancer.c_str());
         if (balancer == "haproxy" && !fields_.word(node["address"]).empty()) {
-            fields_.warn(
+            fields_.choke(
                 node["address"],
                 "KubeKey quits when internalLoadbalancer is haproxy and address is set; empty the address");
         }
@@ -196,6 +217,7 @@ private:
         const auto& sources = fields_.section(node["sources"], "chart yaml");
         for (const auto& path : fields_.texts(sources.at("yaml.path")))
             addon.yaml_paths.push_back(is_url(path) ? path : fields_.locate(path).string());
+        addon.yaml_values = sources.at("yaml.values");
         const auto& chart = fields_.section(sources["chart"], "name repo path version valuesFile values wait");
         if (const auto name = fields_.word(chart["name"]); !name.empty()) {
             ChartRequest request{.location = fields_.word(chart["repo"]), .name = name};
@@ -227,7 +249,8 @@ Platform read_arch(const Yaml& node, const Fields& fields) {
     if (platform.arch != "amd64" && platform.arch != "arm64") {
         fields.fail(node, cat("KubeKey has no binaries for the architecture \"", typed, '"'), "use amd64 or arm64");
     } else if (!typed.empty() && typed != platform.arch) {
-        fields.warn(node, cat("KubeKey rejects \"", typed, "\"; it is read as ", platform.arch, ", so write that"));
+        fields.choke(node,
+                     cat("KubeKey rejects \"", typed, "\"; it is read as ", platform.arch, ", so write that"));
     }
     return platform;
 }

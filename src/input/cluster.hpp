@@ -32,6 +32,7 @@ struct Addon {
     std::string name;
     std::optional<ChartRequest> chart;  // its location is the repository, or else the local path
     Strings yaml_paths;
+    Yaml yaml_values;
     std::string where;
 };
 
@@ -49,6 +50,7 @@ struct Cluster {
     ClusterRegistry registry;
     std::vector<Addon> addons;
     std::optional<KubesphereConfig> kubesphere;
+    std::vector<Error> obstacles;  // what we could read, and KubeKey cannot
 };
 
 Cluster read_cluster(const Yaml& document, const Fields& fields);

@@ -35,6 +35,11 @@ void Fields::warn(const Yaml& node, const std::string& message) const {
     bundle::warn(cat(where(node), ": ", message));
 }
 
+void Fields::choke(const Yaml& node, const std::string& message) const {
+    warn(node, message);
+    obstacles_.push_back(Error(Kind::refused, message, "correct that line").about(where(node)));
+}
+
 void Fields::attempt(const Yaml& node, const std::function<void()>& work) const {
     problems_.attempt(where(node), work);
 }
@@ -74,7 +79,7 @@ std::string Fields::choice(const Yaml& node, const Strings& allowed, const std::
         return otherwise;
     }
     if (value != typed)
-        warn(node, cat("KubeKey knows ", label(node), " only in lower case; it is read as ", value));
+        choke(node, cat("KubeKey knows ", label(node), " only in lower case; it is read as ", value));
     return value;
 }
 
@@ -87,8 +92,8 @@ bool Fields::flag(const Yaml& node, bool otherwise) const {
         return otherwise;
     }
     if (node.quoted)
-        warn(node,
-             cat(label(node), " is in quotes, which KubeKey rejects; it is read as ", yes ? "true" : "false"));
+        choke(node,
+              cat(label(node), " is in quotes, which KubeKey rejects; it is read as ", yes ? "true" : "false"));
     return yes;
 }
 

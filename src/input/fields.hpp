@@ -15,6 +15,9 @@ public:
     std::string where(const Yaml& node) const;
     void fail(const Yaml& node, const std::string& message, const std::string& hint) const;
     void warn(const Yaml& node, const std::string& message) const;
+    /// Warns of a value whose meaning is plain to us, but that would stop KubeKey's install.
+    void choke(const Yaml& node, const std::string& message) const;
+    const std::vector<Error>& obstacles() const { return obstacles_; }
     /// Runs `work` and files what it throws under the node's line.
     void attempt(const Yaml& node, const std::function<void()>& work) const;
 
@@ -39,6 +42,7 @@ public:
 private:
     Path file_;
     Problems& problems_;
+    mutable std::vector<Error> obstacles_;
 };
 
 }  // namespace bundle

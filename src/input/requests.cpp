@@ -25,6 +25,10 @@ void require_local(const std::string& location, const char* forms) {
 
 }  // namespace
 
+bool is_chart_folder(const std::string& location) {
+    return is_file(Path(location) / "Chart.yaml");
+}
+
 bool is_oci_url(std::string_view location) {
     return location.starts_with("oci://");
 }
@@ -66,9 +70,10 @@ ChartRequest ChartRequest::parse(std::string_view text) {
         name = after_last(location, '/');
         request.location = location.substr(0, location.size() - name.size() - 1);
     } else {
-        require_local(location,
-                      "give a .tgz by URL or path (`helm package` makes one), oci://HOST/NAME:VERSION, or "
-                      "REPOSITORY_URL#NAME@VERSION");
+        if (!is_chart_folder(location))
+            require_local(location,
+                          "give a .tgz by URL or path, a folder with a Chart.yaml, oci://HOST/NAME:VERSION, or "
+                          "REPOSITORY_URL#NAME@VERSION");
         return request;
     }
     const auto end = std::min(name.find_first_of("@:"), name.size());

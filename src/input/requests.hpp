@@ -37,6 +37,7 @@ struct ChartRequest {
     std::string reason;
 };
 
+bool is_chart_folder(const std::string& location);
 bool is_oci_url(std::string_view location);
 
 }  // namespace bundle

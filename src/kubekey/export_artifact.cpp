@@ -8,6 +8,8 @@
 namespace bundle {
 namespace {
 
+constexpr const char* seed_instead = "seed the registry with `bundle push`, and export with --only files";
+
 /// KubeKey skips a descriptor with Docker's media types, so this is the one place where a manifest is converted.
 Manifest as_oci(const Manifest& manifest) {
     if (manifest.self.media_type == media::oci_manifest) return manifest;
@@ -30,10 +32,14 @@ Manifest as_oci(const Manifest& manifest) {
 class ImageFolder {
 public:
     ImageFolder(const Lock& lock, Target target) : lock_(lock), target_(std::move(target)) {
+        Problems problems;
+        for (const auto& image : lock.plan.images) {
+            if (target_.rewrite && image.consumer != "kubekey" && image.consumer != "user")
+                problems.add(renamed(image.pulled_as).about(image.source.str()));
+        }
         // KubeKey's push puts the registry's path in front, and applies namespaceRewrite, by itself.
         target_.path.clear();
         target_.rewrite.reset();
-        Problems problems;
         for (const auto& destination : destinations_of(lock, target_, problems)) {
             if (destination.role == Destination::Role::image)
                 problems.attempt(destination.label, [&] { add(destination); });
@@ -48,6 +54,13 @@ public:
     std::size_t count = 0;
 
 private:
+    Error renamed(const std::string& repository) const {
+        return {Kind::refused,
+                cat("KubeKey ", lock_.plan.summary.kubekey, " would push ", repository,
+                    " under another name than it is pulled by"),
+                seed_instead};
+    }
+
     void add(const Destination& destination) {
         const auto& summary = lock_.plan.summary;
         const auto source = Reference::parse(destination.label);
@@ -58,13 +71,12 @@ private:
         if (depth > 1 && in_range(summary.kubekey, "<3.0.8"))
             throw Error(Kind::refused,
                         cat("KubeKey ", summary.kubekey, " cannot push the nested name ", destination.repository),
-                        "seed the registry with `bundle push`, and export with --only files");
-        if (depth > 1 && !target_.space.empty() && in_range(summary.kubekey, "3.1.2 - 3.1.6")) {
-            throw Error(
-                Kind::refused,
-                cat("KubeKey ", summary.kubekey, " would flatten ", destination.repository, " when it pushes"),
-                "seed the registry with `bundle push`, and export with --only files");
-        }
+                        seed_instead);
+        // Up to v3.1.6 KubeKey's push applies the override again, to all that it takes for the namespace.
+        const bool moved = !target_.space.empty() && in_range(summary.kubekey, "<=3.1.6") &&
+                           (!destination.repository.starts_with(target_.space + '/') ||
+                            (depth > 1 && in_range(summary.kubekey, ">=3.1.2")));
+        if (moved) throw renamed(destination.repository);
         if (source.digest)
             warn(cat(source, ": KubeKey's push gives it another digest; `bundle push` keeps the pin"));
         Platforms done;
@@ -91,7 +103,7 @@ private:
         if (done.empty() || !lacking(destination.platforms, done).empty()) {
             if (done.empty())
                 throw Error(Kind::refused, "it has no Linux platform that KubeKey's artifact could name",
-                            "seed the registry with `bundle push`, and export with --only files");
+                            seed_instead);
             warn(cat(source, ": KubeKey's artifact cannot hold ", join(lacking(destination.platforms, done))));
         }
         ++count;

@@ -111,6 +111,31 @@ std::string ChartArchive::config() const {
     return json_of(metadata, false).compact();
 }
 
+std::string pack_chart(const Path& folder) {
+    std::set<Path> paths;
+    for (std::filesystem::recursive_directory_iterator
+             entry(folder, std::filesystem::directory_options::follow_directory_symlink),
+         end;
+         entry != end; ++entry) {
+        if (entry->path().filename().native().starts_with('.')) {
+            entry.disable_recursion_pending();
+        } else if (is_file(entry->path())) {
+            paths.insert(entry->path());
+        }
+    }
+    std::string packed;
+    StoredTarGz tar([&](std::string_view bytes) {
+        packed += bytes;
+        if (packed.size() > limits::chart) throw over_limit(folder);
+    });
+    for (const auto& path : paths) {
+        const auto file = File::open(path);
+        tar.add(cat("chart/", path.lexically_relative(folder)), file.size(), 0644, file.reader());
+    }
+    tar.finish();
+    return packed;
+}
+
 void check_chart_identity(const std::string& name, const std::string& version) {
     if (!is_repository(lower(name)) || contains(name, "/") || !is_tag(chart_tag(version))) {
         throw Error(Kind::integrity,

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/file.hpp"
 #include "base/yaml.hpp"
 #include "oci/manifest.hpp"
 
@@ -19,6 +20,9 @@ struct ChartArchive {
     Yaml metadata, values;
     std::vector<ChartArchive> subcharts;
 };
+
+/// A chart's folder as a .tgz, the same bytes for the same files. Hidden files stay out.
+std::string pack_chart(const Path& folder);
 
 /// Throws unless the two can be a file name, a repository and a tag.
 void check_chart_identity(const std::string& name, const std::string& version);

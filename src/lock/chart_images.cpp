@@ -210,7 +210,8 @@ std::vector<ImageRequest> find_chart_images(const ChartArchive& chart, std::stri
             images.push_back({Reference::parse(name), cat(label, ": ", how)});
             note(cat(label, " brings ", images.back().source, " (", how, ')'));
         } catch (const Error& error) {
-            warn(cat(label, ": an image is not included (", how, "): ", error.what(), "; add it with --image"));
+            warn_omitted(
+                cat(label, ": an image is not included (", how, "): ", error.what(), "; add it with --image"));
         }
     }
     if (images.empty()) warn(cat("no image was found in ", label, "; add any that it needs with --image"));

@@ -29,6 +29,7 @@ Json image_json(const Image& image) {
                          {"digest", pin.root.digest.str()},
                          {"sourceDigest", pin.source_digest.str()},
                          {"platforms", platforms_json(pin.platforms)}})
+        .set_if_any("sourceIndex", pin.source_index)
         .set_if_any("takenFrom", pin.from_fallback ? image.origin().str() : "")
         .set_if_any("attachments", Json::array(pin.attachments, [](const Attachment& attachment) {
                         return Json::object({{"digest", attachment.manifest.digest.str()}})
@@ -127,7 +128,10 @@ Image read_image(const JsonView& json, const ManifestStore& manifests) {
     std::ranges::transform(json["arches"].texts(), std::back_inserter(image.arches), Platform::parse);
     Image::Pin pin{.root = descriptor(json["digest"]),
                    .source_digest = Digest::parse(json["sourceDigest"].text()),
-                   .from_fallback = json["takenFrom"].present()};
+                   .from_fallback = json["takenFrom"].present(),
+                   .source_index = json["sourceIndex"].text()};
+    require(pin.source_index.empty() || Digest::of(pin.source_index) == pin.source_digest,
+            "a source index does not match its digest");
     require(!image.source.digest || image.source.digest == pin.root.digest,
             "an image is not locked at the digest in its name");
     if (pin.from_fallback) image.fallback = Reference::parse(json["takenFrom"].text());

@@ -63,7 +63,7 @@ void pin_by_download(Lock& lock, LockContext& context, Problems& problems) {
         known_bytes += file.size.value_or(0);
     }
     if (files.empty()) return;
-    if (context.spool_folder) require_room(*context.spool_folder, known_bytes, 0);
+    context.stash.require_room_for(known_bytes);
     Progress progress("pinning", known_bytes);
     parallel_for(files.size(), context.sources.http().width(), [&](std::size_t index) {
         problems.attempt(files[index]->label(), [&] { download_file(*files[index], context, progress); });

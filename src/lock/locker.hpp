@@ -10,8 +10,7 @@ namespace bundle {
 struct Known {
     /// The text of a manifest. It is checked against the digest before use.
     std::function<std::optional<std::string>(const Image&, const Digest&)> manifest;
-    /// The index that this source digest was cut down to before, for the same architectures.
-    std::function<std::optional<Digest>(const Image&, const Digest&)> cut_down;
+
     std::function<void(const Manifest&)> on_fetched;
     std::function<std::optional<std::uint64_t>(const Digest&)> size;
     std::vector<BlobStore*> stores;
@@ -22,8 +21,6 @@ struct LockContext {
     Stash& stash;
     Known known;
     bool signatures = false;
-    /// Where a file that is pinned by fetching it can wait for the build. Without one it is only hashed.
-    std::optional<Path> spool_folder;
 };
 
 // Each pins the items of `lock.plan` that have no pin yet. An item that fails goes to `problems` and is dropped.

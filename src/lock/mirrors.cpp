@@ -1,5 +1,7 @@
 #include "lock/mirrors.hpp"
 
+#include "base/log.hpp"
+
 namespace bundle {
 namespace {
 
@@ -44,8 +46,25 @@ void Mirrors::use_zone(const Catalog& catalog, const std::string& zone) {
 }
 
 void Mirrors::keep_private(const std::string& url) {
-    if (is_url(url))
-        private_urls_.emplace_back(without_final_slash(Url::parse(url).recorded()), without_final_slash(url));
+    if (!is_url(url)) return;
+    const auto parsed = Url::parse(url);
+    const auto recorded = without_final_slash(parsed.recorded());
+    const auto same = std::ranges::find(private_urls_, recorded, &Table::value_type::first);
+    if (same != private_urls_.end() && Url::parse(same->second).query != parsed.query)
+        throw Error(
+            Kind::input,
+            cat("two addresses of ", parsed.shown(), " differ only in their query, and would be stored as one"),
+            "download them, and give each copy by its path");
+    if (parsed.recorded() != parsed.str())
+        note(cat("the query of ", parsed.shown(),
+                 " may be a secret and stays out of the lock; give the address again to build from that lock"));
+    private_urls_.emplace_back(recorded, without_final_slash(url));
+}
+
+Strings Mirrors::private_urls() const {
+    Strings urls;
+    for (const auto& [recorded, given] : private_urls_) urls.push_back(Url::parse(given).str());
+    return urls;
 }
 
 /// The longest prefix that ends at a whole segment wins; of two equal ones, the later.

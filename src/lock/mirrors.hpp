@@ -23,6 +23,8 @@ public:
     void use_zone(const Catalog& catalog, const std::string& zone);
     /// Keeps the login or signed query that the plan's form of this URL has lost.
     void keep_private(const std::string& url);
+    /// Those URLs, with their queries.
+    Strings private_urls() const;
 
     Repository repository(const Reference& source, const std::string& consumer) const;
     Download file(const FileItem& file) const;

@@ -75,7 +75,7 @@ Fetched fetch(Sources& sources, const ChartRequest& request) {
         return from_registry(sources, cat(location, location.ends_with('/') ? "" : "/", request.name),
                              request.version);
     if (!is_url(location)) {
-        auto archive = read_file(location, limits::chart);
+        auto archive = is_folder(location) ? pack_chart(location) : read_file(location, limits::chart);
         if (looks_like_web_page(archive))
             throw Error(Kind::input, cat(location, " is a saved web page, not a chart"),
                         "download the .tgz itself");

@@ -39,7 +39,7 @@ void probe_file(FileItem& file, LockContext& context) {
     const auto from = sources.mirrors().file(file);
     with_context("asking for " + from.url.shown(), [&] {
         if (from.member.empty()) {
-            file.size = remote_size(sources.http(), from.url);
+            file.size = probe(sources.http(), from.url).size;
         } else {
             sources.with_member(from, [&](std::uint64_t size, const ByteReader&) { file.size = size; });
         }
@@ -49,20 +49,29 @@ void probe_file(FileItem& file, LockContext& context) {
 void download_file(FileItem& file, LockContext& context, Progress& progress) {
     auto& sources = context.sources;
     std::optional<File> spool;
-    if (context.spool_folder && is_url(file.url)) spool = File::unnamed(*context.spool_folder);
     Sha256 hash;
     std::uint64_t size = 0;
-    const ByteSink take = [&](std::string_view bytes) {
+    const ByteSink count = [&](std::string_view bytes) {
         hash.update(bytes);
-        if (spool) spool->write_at(size, bytes);
         size += bytes.size();
         progress.done += bytes.size();
     };
+    const ByteSink take = [&](std::string_view bytes) {
+        if (spool) spool->write_at(size, bytes);
+        count(bytes);
+    };
     if (!is_url(file.url)) {
-        drain(File::open(file.url).reader(), take);
+        drain(File::open(file.url).reader(), count);
     } else if (const auto from = sources.mirrors().file(file); from.member.empty()) {
-        download_unknown(sources.http(), from.url, refusing_web_pages(from.url, "the file", take));
+        const auto remote = probe(sources.http(), from.url);
+        spool =
+            context.stash.spool(cat(file.path, ' ', from.url, ' ', remote.size.value_or(0), ' ', remote.version),
+                                remote.size && !remote.version.empty());
+        if (spool) drain(spool->reader(), count);
+        download_unknown(sources.http(), from.url,
+                         size == 0 ? refusing_web_pages(from.url, "the file", take) : take, remote, size);
     } else {
+        spool = context.stash.spool(file.path, false);
         sources.with_member(from, [&](std::uint64_t, const ByteReader& content) { drain(content, take); });
     }
     const Digest digest(hash.finish());

@@ -5,6 +5,8 @@
 namespace bundle {
 namespace {
 
+constexpr const char* cosign_suffixes[] = {".sig", ".att", ".sbom"};
+
 bool is_index_type(const std::string& type) {
     return type == media::oci_index || type == media::docker_list;
 }
@@ -32,13 +34,7 @@ public:
     const Manifest* root() {
         if (from_.digest) return by_digest(*from_.digest);
         // Asking for the digest first is a round trip more, but may save a rationed download.
-        if (!context_.known.manifest) return fetch(from_.tag);
-        const auto state = place_.registry.head_manifest(place_.repository, from_.tag);
-        if (!state.digest) return state.exists ? fetch(from_.tag) : nullptr;
-        source_digest_ = state.digest;
-        const auto& cut_down = context_.known.cut_down;
-        return by_digest((cut_down && !context_.signatures ? cut_down(image_, *state.digest) : std::nullopt)
-                             .value_or(*state.digest));
+        return context_.known.manifest ? by_tag(from_.tag) : fetch(from_.tag);
     }
 
     Error absent() const {
@@ -49,7 +45,7 @@ public:
     }
 
     Image::Pin pin(const Manifest& root) {
-        Image::Pin pin{.root = root.self, .source_digest = source_digest_.value_or(root.self.digest)};
+        Image::Pin pin{.root = root.self, .source_digest = root.self.digest};
         const auto offered = leaves(root, 0);
         auto chosen = offered;
         if (!image_.arches.empty())
@@ -63,6 +59,7 @@ public:
         const bool must_stay_whole = image_.source.digest || !pin.attachments.empty();
         if (chosen.size() < offered.size() && !must_stay_whole) {
             pin.root = manifests_.add(index_of(chosen, root.self.digest)).self;
+            pin.source_index = root.raw;
             pin.platforms = platforms_of(chosen);
         } else {
             fetch_below(root, 0);
@@ -104,7 +101,7 @@ private:
         return fetch(digest.str());
     }
 
-    /// For a tag that is likely to be absent, which a HEAD finds out for free.
+    /// For a tag that is likely to be absent or to hold a known manifest, which a HEAD finds out for free.
     const Manifest* by_tag(const std::string& tag) {
         const auto state = place_.registry.head_manifest(place_.repository, tag);
         if (!state.exists) return nullptr;
@@ -226,7 +223,7 @@ private:
     /// Adds cosign's tags and the referrers of a manifest, and those of the referrers in turn.
     void attach(const Digest& subject, std::vector<Attachment>& attachments) {
         if (!searched_.insert(subject).second) return;
-        for (const auto* suffix : {".sig", ".att", ".sbom"}) {
+        for (const auto* suffix : cosign_suffixes) {
             const auto tag = companion_tag(subject) + suffix;
             if (const auto* manifest = by_tag(tag)) {
                 fetch_below(*manifest, 0);
@@ -253,7 +250,7 @@ private:
     LockContext& context_;
     ManifestStore& manifests_;
     Sources::Place place_;
-    std::optional<Digest> source_digest_;  // where the root may not be the source's own
+
     std::set<Digest> walked_, searched_;
     std::uint64_t entries_seen_ = 0;
 };
@@ -266,6 +263,15 @@ Manifest index_of(const std::vector<IndexEntry>& entries, const std::optional<Di
     });
     return Manifest::parse(
         make_index(listed, source ? Json::object({{source_digest_annotation, source->str()}}) : Json()));
+}
+
+bool has_attachments(const Sources::Place& place, const Digest& subject) {
+    const auto tagged = [&](const char* suffix) {
+        return place.registry.head_manifest(place.repository, companion_tag(subject) + suffix).exists;
+    };
+    if (std::ranges::any_of(cosign_suffixes, tagged)) return true;
+    const auto listed = place.registry.referrers(place.repository, subject);
+    return listed ? !listed->empty() : tagged("");
 }
 
 Error mislabelled(const Platform& label, const Platform& config, const Reference& source) {

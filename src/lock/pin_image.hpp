@@ -8,6 +8,9 @@ namespace bundle {
 /// Adds the manifests that it reads or makes to `manifests`.
 Image::Pin pin_image(const Image& image, LockContext& context, ManifestStore& manifests);
 
+/// Whether a manifest has signatures, attestations or referrers. It downloads no manifest.
+bool has_attachments(const Sources::Place& place, const Digest& subject);
+
 /// The index that stands in for `source` when only some of its entries are taken.
 Manifest index_of(const std::vector<IndexEntry>& entries, const std::optional<Digest>& source);
 

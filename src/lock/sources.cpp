@@ -4,6 +4,7 @@
 
 #include "base/log.hpp"
 #include "base/tar_stream.hpp"
+#include "lock/chart_archive.hpp"
 #include "net/download.hpp"
 
 namespace bundle {
@@ -101,7 +102,10 @@ void Sources::read_file(const FileItem& file, std::uint64_t total, ByteRange par
     if (file.url.empty())
         throw Error(Kind::not_found, "it came out of an archive and has no address",
                     "give that archive with -f, or a bundle that has it with --reuse");
-    if (!is_url(file.url)) {
+    if (is_folder(file.url)) {
+        const auto packed = pack_chart(file.url);
+        copy_whole(packed.size(), reader_of(packed));
+    } else if (!is_url(file.url)) {
         const auto local = File::open(file.url);
         copy_whole(local.size(), local.reader());
     } else if (const auto from = mirrors_.file(file); !from.member.empty()) {

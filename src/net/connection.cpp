@@ -1,7 +1,9 @@
 #include "net/connection.hpp"
 
 #include <curl/curl.h>
+#include <linux/sockios.h>
 #include <openssl/ssl.h>
+#include <sys/ioctl.h>
 
 #include <array>
 
@@ -24,8 +26,8 @@ constexpr std::uint64_t ask_first_size = 16 * mib;
 /// The state of one request, as libcurl's callbacks see it.
 class Exchange {
 public:
-    Exchange(const Request& request, const Connection::Settings& settings)
-        : request_(request), settings_(settings) {
+    Exchange(const Request& request, const Connection::Settings& settings, const int& socket)
+        : request_(request), settings_(settings), socket_(socket) {
         response.url = request.url;
     }
 
@@ -119,8 +121,11 @@ private:
 
     void moved(std::size_t count, bool received) {
         settings_.meter(count, received);
+        progressed(count, !received && sent_ == request_.body_size);
+    }
+
+    void progressed(std::size_t count, bool all_sent) {
         window_bytes_ += count;
-        const bool all_sent = !received && sent_ == request_.body_size;
         if (all_sent ||
             window_bytes_ >= least_bytes_per_second * static_cast<std::uint64_t>(settings_.stall_timeout.count())) {
             window_start_ = Clock::now();
@@ -128,8 +133,13 @@ private:
         }
     }
 
-    void tick() const {
+    void tick() {
         check_interrupt();
+        // On a slow uplink the kernel takes a long time over what it was handed at once.
+        if (int queued = 0; sent_ > 0 && ioctl(socket_, SIOCOUTQ, &queued) == 0) {
+            if (queued < queued_) progressed(static_cast<std::size_t>(queued_ - queued), false);
+            queued_ = queued;
+        }
         // A registry may work for minutes on a finished upload.
         const bool storing = request_.body_size >= mib && sent_ == request_.body_size;
         const auto allowed = settings_.stall_timeout * (storing ? 20 : 1);
@@ -149,11 +159,18 @@ private:
 
     const Request& request_;
     const Connection::Settings& settings_;
+    const int& socket_;
+    int queued_ = 0;
     ByteSink sink_;
     ByteReader reader_;
     std::uint64_t sent_ = 0, header_bytes_ = 0, window_bytes_ = 0;
     Clock::time_point window_start_ = Clock::now();
 };
+
+int note_socket(void* place, curl_socket_t socket, curlsocktype /*purpose*/) {
+    *static_cast<int*>(place) = socket;
+    return CURL_SOCKOPT_OK;
+}
 
 CURLcode use_trust(CURL* /*handle*/, void* context, void* store) {
     return SSL_CTX_set1_verify_cert_store(static_cast<SSL_CTX*>(context), store) == 1 ? CURLE_OK
@@ -238,12 +255,14 @@ Connection::Connection(const Settings& settings)
     curl_easy_setopt(handle, CURLOPT_READFUNCTION, Exchange::on_read);
     curl_easy_setopt(handle, CURLOPT_SEEKFUNCTION, Exchange::on_seek);
     curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, Exchange::on_tick);
+    curl_easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, note_socket);
+    curl_easy_setopt(handle, CURLOPT_SOCKOPTDATA, &socket_);
     set_tls(handle, settings);
 }
 
 Response Connection::exchange(const Request& request) {
     auto* handle = handle_.get();
-    Exchange exchange(request, settings_);
+    Exchange exchange(request, settings_, socket_);
     for (const auto option :
          {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA, CURLOPT_SEEKDATA, CURLOPT_XFERINFODATA}) {
         curl_easy_setopt(handle, option, &exchange);

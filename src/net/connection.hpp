@@ -30,6 +30,7 @@ public:
 
 private:
     const Settings& settings_;
+    int socket_ = -1;
     std::unique_ptr<void, void (*)(void*)> handle_;
 };
 

@@ -19,17 +19,23 @@ Extent extent_of(const Response& response) {
     return {*start, parse_number(total)};
 }
 
+std::string version_of(const Response& head) {
+    return head.header("etag") + head.header("last-modified");
+}
+
 class Download {
 public:
-    Download(const Sender& send, const Url& url, std::optional<std::uint64_t> total, ByteRange part,
+    /// `pinned`: a digest will judge the result, so the server's word on its version is not needed.
+    Download(const Sender& send, const Url& url, bool pinned, const Remote& remote, ByteRange part,
              const ByteSink& out)
         : send_(send),
           url_(url),
-          pinned_(total.has_value()),
-          total_(total),
+          pinned_(pinned),
+          total_(remote.size),
           first_(part.offset),
           next_(part.offset),
           end_(part.end()),
+          version_(remote.version),
           out_(out) {}
 
     void run(Http& http) {
@@ -81,19 +87,22 @@ private:
         if (extent.start > next_)
             throw Error(Kind::integrity, cat(head.url.host, " sent another part than was asked for"),
                         "check the proxy before it");
-        if (extent.start < next_ && next_ == first_) throw CannotSeek{};
+        if (pinned_ && extent.start < next_ && next_ == first_) throw CannotSeek{};
         position_ = extent.start;
     }
 
     void adopt(const Response& head, const Extent& extent) {
-        const auto version = head.header("etag") + head.header("last-modified");
-        if (next_ > 0 && (version != version_ || extent.total != total_ || (version.empty() && !total_))) {
-            throw Error(Kind::network, cat(url_.shown(), " was cut off, and may have changed since"),
-                        "run the same command again");
-        }
+        const auto version = version_of(head);
+        const bool resized = extent.total && extent.total != total_;
+        if (next_ > 0 && (version != version_ || resized || (version.empty() && !total_))) throw changed();
         version_ = version;
-        total_ = extent.total;
+        if (resized) total_ = extent.total;
         end_ = total_.value_or(limits::blob);
+    }
+
+    Error changed() const {
+        return {Kind::network, cat(url_.shown(), " was cut off, and may have changed since"),
+                "run the same command again"};
     }
 
     /// A server that ignores the range starts afresh; what we already have is passed over, never appended.
@@ -104,7 +113,9 @@ private:
         if (!wanted.empty()) out_(wanted);
         next_ += wanted.size();
         position_ += known + wanted.size();
-        if (wanted.size() < bytes.size()) throw Enough{};
+        if (wanted.size() == bytes.size()) return;
+        if (!pinned_) throw changed();
+        throw Enough{};
     }
 
     const Sender& send_;
@@ -133,23 +144,24 @@ Sender plain_sender(Http& http) {
 
 void download(Http& http, const Sender& send, const Url& url, std::uint64_t total, ByteRange part,
               const ByteSink& out) {
-    Download(send, url, total, part, out).run(http);
+    Download(send, url, true, {total}, part, out).run(http);
 }
 
-void download_unknown(Http& http, const Url& url, const ByteSink& out) {
-    Download(plain_sender(http), url, std::nullopt, {0, limits::blob}, out).run(http);
+void download_unknown(Http& http, const Url& url, const ByteSink& out, const Remote& remote, std::uint64_t from) {
+    Download(plain_sender(http), url, false, remote, {from, remote.size.value_or(limits::blob) - from}, out)
+        .run(http);
 }
 
 std::string download_small(Http& http, const Url& url, std::uint64_t limit) {
     return read_all(pull_from([&](const ByteSink& out) { download_unknown(http, url, out); }), limit, url.shown());
 }
 
-std::optional<std::uint64_t> remote_size(Http& http, const Url& url) {
+Remote probe(Http& http, const Url& url) {
     // Not HEAD, which signed links refuse.
     Request request{.url = url, .headers = {"Range: bytes=0-511"}};
-    std::optional<std::uint64_t> size;
+    Remote remote;
     request.receive = [&](const Response& head) {
-        size = extent_of(head).total;
+        remote = {extent_of(head).total, version_of(head)};
         return [&url, page = head.is_web_page(), whole = head.status != 206](std::string_view bytes) {
             if (page && looks_like_web_page(bytes)) throw web_page_error(url, "the file");
             if (whole) throw Enough{};
@@ -160,11 +172,11 @@ std::optional<std::uint64_t> remote_size(Http& http, const Url& url) {
     } catch (const Error& error) {
         if (error.status != 416) throw;
     }
-    if (size > limits::blob)
+    if (remote.size > limits::blob)
         throw Error(Kind::integrity,
                     cat(url.shown(), " claims a size over the limit of ", human_size(limits::blob)),
                     "check the address");
-    return size;
+    return remote;
 }
 
 bool looks_like_web_page(std::string_view start) {

@@ -15,15 +15,22 @@ Sender plain_sender(Http& http);
 void download(Http& http, const Sender& send, const Url& url, std::uint64_t total, ByteRange part,
               const ByteSink& out);
 
-/// Delivers a resource of unknown size. With no digest to tell, it continues only what the server says is
-/// unchanged.
-void download_unknown(Http& http, const Url& url, const ByteSink& out);
+/// What a server says of a resource, as far as it does.
+struct Remote {
+    std::optional<std::uint64_t> size;
+    std::string version;
+};
+
+/// Delivers a resource of unknown content, from an offset into what `remote` describes. With no digest to tell, it
+/// continues only what the server says is unchanged.
+void download_unknown(Http& http, const Url& url, const ByteSink& out, const Remote& remote = {},
+                      std::uint64_t from = 0);
 
 /// A small resource of unknown size.
 std::string download_small(Http& http, const Url& url, std::uint64_t limit);
 
-/// The size of a file, without fetching it; nothing if the server does not say.
-std::optional<std::uint64_t> remote_size(Http& http, const Url& url);
+/// Asks about a file without fetching it.
+Remote probe(Http& http, const Url& url);
 
 bool looks_like_web_page(std::string_view start);
 

@@ -129,6 +129,7 @@ Response Http::send(Request request) {
             next.host = request.url.host;
         }
         const bool same_origin = next.origin() == first.origin();
+        if (!same_origin && !request.leaves_origin) return response;
         if (!same_origin && request.method == "POST" && request.body_size > 0) {
             throw Error(Kind::auth, cat(request.url.host, " redirects a login or API call to ", next.origin()),
                         "use that address directly");

@@ -36,6 +36,7 @@ struct Request {
     /// Given the head of a 2xx reply, says where its body goes. Without it the body is kept, up to `reply_limit`.
     std::function<ByteSink(const Response&)> receive;
     std::uint64_t reply_limit = limits::manifest;
+    bool leaves_origin = true;  // if not, a redirect to another origin is the reply
 
     /// The bytes must outlive the request.
     void set_body(std::string_view bytes, std::string_view content_type);

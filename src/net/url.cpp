@@ -49,13 +49,11 @@ std::string Url::hostname() const {
 }
 
 std::string Url::recorded() const {
-    static const Strings telling = {"sig",        "token", "key",     "secret", "pass",   "pwd",
-                                    "credential", "auth",  "session", "x-amz-", "x-goog-"};
+    static const Strings harmless = {"arch", "download", "file", "filename", "format", "inline", "name",   "os",
+                                     "path", "platform", "raw",  "ref",      "tag",    "v",      "version"};
     auto parameters = words(query, "&");
-    std::erase_if(parameters, [](const std::string& parameter) {
-        const auto name = lower(cut(parameter, "=").first);
-        return std::ranges::any_of(telling, [&](const std::string& word) { return contains(name, word); });
-    });
+    std::erase_if(parameters,
+                  [](const std::string& parameter) { return !has(harmless, lower(cut(parameter, "=").first)); });
     return cat(shown(), parameters.empty() ? "" : "?", join(parameters, "&"));
 }
 

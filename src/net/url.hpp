@@ -18,7 +18,7 @@ struct Url {
     std::string str() const { return origin() + path + (query.empty() ? "" : "?" + query); }
     /// Without the query, which may be a signature.
     std::string shown() const { return origin() + path; }
-    /// Without the query parameters whose names suggest a secret: the form to keep in a lock.
+    /// With only those query parameters whose names rule out a secret: the form to keep in a lock.
     std::string recorded() const;
     Url with_query(std::string_view name, std::string_view value) const;
 

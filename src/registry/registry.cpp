@@ -112,9 +112,10 @@ Strings Registry::tags(const std::string& repository) {
 }
 
 bool Registry::has_blob(const std::string& repository, const Digest& digest) {
-    return call({.method = "HEAD", .url = session_.url(cat("/v2/", repository, "/blobs/", digest))}, {repository},
-                {200, 404})
-        .ok();
+    // A registry redirects to its store only for a blob that it has, and the store may be out of our reach.
+    const Request request{
+        .method = "HEAD", .url = session_.url(cat("/v2/", repository, "/blobs/", digest)), .leaves_origin = false};
+    return call(request, {repository}, {200, 302, 307, 404}).status != 404;
 }
 
 void Registry::read_blob(const std::string& repository, const Descriptor& blob, ByteRange part,

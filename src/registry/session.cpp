@@ -9,6 +9,7 @@ namespace {
 
 /// Keeps a token request's URL, and the token, well under the 8 kB that proxies allow a line.
 constexpr std::size_t scopes_per_token = 16;
+constexpr std::string_view harbor_service = "harbor-registry";
 
 std::string scope_of(const std::string& repository, bool push) {
     return cat("repository:", repository, push ? ":pull,push" : ":pull");
@@ -76,7 +77,7 @@ Credentials Session::credentials() {
 
 bool Session::is_harbor() {
     connect();
-    return challenge().parameter("service") == "harbor-registry";
+    return challenge().parameter("service") == harbor_service;
 }
 
 std::string Session::identity() {
@@ -128,7 +129,11 @@ Strings Session::scopes_for(const Access& access) {
 Response Session::ask_for_token(const Strings& scopes) {
     const auto offer = challenge();
     const auto login = credentials();
-    Request request{.url = follow(base_, offer.parameter("realm"))};
+    Request request{.url = base_.resolve(offer.parameter("realm"))};
+    request.url.user.clear();
+    // Harbor's realm is its own address, which a front end can get wrong; GitLab's really is on another port.
+    if (offer.parameter("service") == harbor_service || (base_.secure() && !request.url.secure()))
+        request.url = follow(base_, request.url.str());
     std::string form;
     if (!login.identity_token.empty()) {
         form = cat("grant_type=refresh_token&client_id=bundle&service=", percent_encode(offer.parameter("service")),

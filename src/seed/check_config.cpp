@@ -53,9 +53,8 @@ void check_private_registry(const Site& site) {
             "namespaceOverride and namespaceRewrite are both set, which makes KubeKey's push and pull disagree",
             "keep one of the two");
     }
-    const auto auth = registry.auths.find(site.nodes.host);
-    if (auth != registry.auths.end() && auth->second.plain_http && !has(registry.insecure, site.nodes.host)) {
-        warn(cat(auth->second.where, ": plainHTTP does not reach the container runtime; list ", site.nodes.host,
+    if ((site.nodes.plain_http || site.pushed.plain_http) && !has(registry.insecure, site.nodes.host)) {
+        warn(cat(registry.where, ": plainHTTP does not reach the container runtime; list ", site.nodes.host,
                  " under insecureRegistries too"));
     }
 }
@@ -192,6 +191,10 @@ void check_config(Site& site) {
                  cat("KubeKey silently replaces the version ", site.cluster.kubernetes, " by its default"),
                  cat("write `version: ", join(site.needed.summary.kubernetes), '`'));
     }
+    for (const auto& obstacle : site.cluster.obstacles) site.gaps.add(obstacle);
+    if (const auto problem = unknown_to_kubekey(site.nodes, site.facts); !problem.empty())
+        site.gap(site.cluster.registry.where, problem,
+                 "drop that setting and push without it, or use a newer KubeKey");
     check_private_registry(site);
     check_kubesphere(site);
     check_addons(site);

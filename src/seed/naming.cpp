@@ -63,6 +63,17 @@ std::string Target::flags() const {
                space.empty() ? "" : " --namespace " + space);
 }
 
+std::string unknown_to_kubekey(const Target& target, const Facts& facts) {
+    const auto lacks = words(facts.get("lacks_settings"));
+    for (const auto& [used, setting] : {std::pair{!target.space.empty(), "namespaceOverride"},
+                                        {target.rewrite.has_value(), "namespaceRewrite"}}) {
+        if (used && has(lacks, setting))
+            return cat("KubeKey ", facts.get("kubekey"), " has no ", setting,
+                       ", so its nodes would pull other names than these");
+    }
+    return {};
+}
+
 std::string tag_of(const Reference& source) {
     return source.tag.empty() && source.digest ? "digest-" + source.digest->hex() : source.tag;
 }

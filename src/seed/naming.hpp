@@ -1,5 +1,6 @@
 #pragma once
 
+#include "catalog/condition.hpp"
 #include "input/cluster.hpp"
 #include "lock/lock.hpp"
 #include "net/url.hpp"
@@ -28,6 +29,9 @@ struct Target {
     bool plain_http = false;
     std::optional<NamespaceRewrite> rewrite;
 };
+
+/// What is wrong if the KubeKey release of these facts has no setting for the target's names; else empty.
+std::string unknown_to_kubekey(const Target& target, const Facts& facts);
 
 /// The tag that an image is pushed under. One known only by digest gets a tag too, or garbage collection takes it.
 std::string tag_of(const Reference& source);

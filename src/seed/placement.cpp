@@ -40,9 +40,20 @@ Placement::Placement(const Lock& lock, const std::vector<Destination>& destinati
 }
 
 void Placement::fail(const Digest& digest, const Error& error) {
-    if (error.kind == Kind::interrupted) throw Error(error);
     const std::lock_guard guard(mutex_);
     failures_.emplace(digest, error);
+}
+
+void Placement::refuse(const Digest& digest, const std::string& repository, const Error& error) {
+    if (error.kind == Kind::interrupted) throw Error(error);
+    const std::lock_guard guard(mutex_);
+    refusals_.emplace(std::pair(digest, repository), error);
+}
+
+const Error* Placement::failure_of(const Digest& digest, const std::string& repository) const {
+    if (const auto found = refusals_.find({digest, repository}); found != refusals_.end()) return &found->second;
+    const auto found = failures_.find(digest);
+    return found == failures_.end() ? nullptr : &found->second;
 }
 
 /// Asks the first `most` of the repositories that may lack the blob.
@@ -124,12 +135,22 @@ void Placement::place(const Need& need, const std::string& repository, BlobSourc
 
 void Placement::put(const Descriptor& blob, ByteRange /*part*/, BlobSource& from) {
     auto& need = needs_.at(blob.digest);
-    place(need, need.repositories.front(), from);
-    need.holders.push_back(need.repositories.front());
-    need.repositories.erase(need.repositories.begin());
+    while (need.holders.empty() && !need.repositories.empty()) {
+        const auto repository = need.repositories.front();
+        try {
+            place(need, repository, from);
+            need.holders.push_back(repository);
+        } catch (const Error& error) {
+            // A repository that refuses a shared layer must not keep it from the others.
+            if (!keep_going_ || (error.kind != Kind::refused && error.kind != Kind::auth)) throw;
+            refuse(blob.digest, repository, error);
+        }
+        need.repositories.erase(need.repositories.begin());
+    }
 }
 
 void Placement::run(bool keep_going) {
+    keep_going_ = keep_going;
     const auto width = registry_.session().http().width();
     std::vector<Descriptor> blobs;
     for (const auto& [digest, need] : needs_) {
@@ -151,7 +172,7 @@ void Placement::run(bool keep_going) {
             if (!stop) place(*need, *repository, source_);
         } catch (const Error& error) {
             stop = !keep_going;
-            fail(need->blob.digest, error);
+            refuse(need->blob.digest, *repository, error);
         }
         ++progress.done;
     });

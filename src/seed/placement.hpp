@@ -22,8 +22,9 @@ public:
     std::map<std::string, std::uint64_t> bytes_by_project() const;
     /// Uploads, then mounts.
     void run(bool keep_going);
-    /// The blobs that are not where they should be.
-    const std::map<Digest, Error>& failures() const { return failures_; }
+    bool has_failures() const { return !failures_.empty() || !refusals_.empty(); }
+    /// Why the blob is not in the repository; null if nothing went wrong with it.
+    const Error* failure_of(const Digest& digest, const std::string& repository) const;
 
     std::atomic<std::uint64_t> bytes_sent = 0, uploaded = 0, mounted = 0;
 
@@ -38,6 +39,7 @@ private:
     void find_base(Need& need, const Target& target);
     void place(const Need& need, const std::string& repository, BlobSource& from);
     void fail(const Digest& digest, const Error& error);
+    void refuse(const Digest& digest, const std::string& repository, const Error& error);
 
     std::vector<ByteRange> missing(const Descriptor& blob, std::uint64_t /*longest*/) override {
         return {{0, blob.size}};
@@ -52,6 +54,8 @@ private:
     bool any_tag_exists_ = false;
     std::mutex mutex_;
     std::map<Digest, Error> failures_;
+    std::map<std::pair<Digest, std::string>, Error> refusals_;  // by one repository
+    bool keep_going_ = false;
 };
 
 }  // namespace bundle

@@ -32,7 +32,7 @@ public:
         if (must_stop()) return;
         const auto is_empty = [&](const std::string& repository) { return projects.is_missing(repository); };
         each_pending("comparing", [&](Destination& destination) {
-            if (!is_empty(destination.repository)) survey_tag(registry_, destination, options_.tags);
+            if (!is_empty(destination.repository)) survey(destination);
         });
         projects.check_writable(destinations_, lock_.plan.summary.signatures);
         if (must_stop()) return;
@@ -78,14 +78,18 @@ private:
         });
     }
 
+    void survey(Destination& destination) {
+        survey_tag(registry_, destination, lock_.manifests.at(destination.root), options_.tags);
+    }
+
     void fail_dependants(const Placement& placement) {
-        if (placement.failures().empty()) return;
+        if (!placement.has_failures()) return;
         for (auto& destination : destinations_) {
             if (!destination.pending()) continue;
             for (const auto& blob : lock_.manifests.blobs(destination.root)) {
-                const auto failure = placement.failures().find(blob.digest);
-                if (failure == placement.failures().end()) continue;
-                problems_.add(failure->second.about(destination.label));
+                const auto* failure = placement.failure_of(blob.digest, destination.repository);
+                if (failure == nullptr) continue;
+                problems_.add(failure->about(destination.label));
                 destination.state = State::failed;
                 break;
             }
@@ -101,20 +105,40 @@ private:
         if (must_stop()) return;
         // Signatures follow their subjects: Harbor 2.9 links only those whose subject it has.
         for (const bool attachments : {false, true}) {
-            each_pending(attachments ? "signing" : "tagging", [&](const Destination& destination) {
-                if ((destination.role == Destination::Role::attachment) == attachments) put_manifests(destination);
+            each_pending(attachments ? "signing" : "tagging", [&](Destination& destination) {
+                if ((destination.role == Destination::Role::attachment) != attachments) return;
+                survey(destination);  // again: another writer may have come while the blobs went up
+                if (destination.pending()) put_manifests(destination);
             });
         }
         list_referrers();
+    }
+
+    /// One manifest in one repository. While docker-registry stores it again, it is missing for every other
+    /// request.
+    struct Slot {
+        std::mutex mutex;
+        bool stored = false;
+    };
+
+    Slot& slot_of(const std::string& repository, const Digest& digest) {
+        const std::lock_guard guard(mutex_);
+        return slots_[{repository, digest}];
     }
 
     void put_manifests(const Destination& destination) {
         try {
             for (const auto* manifest : lock_.manifests.tree(destination.root)) {
                 const auto& digest = manifest->self.digest;
-                registry_.put_manifest(destination.repository,
-                                       digest == destination.root ? destination.version() : digest.str(),
-                                       *manifest);
+                auto& slot = slot_of(destination.repository, digest);
+                const std::lock_guard guard(slot.mutex);
+                if (digest == destination.root) {
+                    registry_.put_manifest(destination.repository, destination.version(), *manifest);
+                    read_back(registry_, destination);
+                } else if (!slot.stored) {
+                    registry_.put_manifest(destination.repository, digest.str(), *manifest);
+                }
+                slot.stored = true;
             }
         } catch (Error& error) {
             if (destination.previous)
@@ -122,7 +146,6 @@ private:
                     cat("moving the tag from ", *destination.previous, " to ", destination.root));
             throw;
         }
-        read_back(registry_, destination);
     }
 
     /// A registry without the referrers API keeps them in an index under a tag, which the client maintains.
@@ -163,6 +186,8 @@ private:
     Problems& problems_;
     PushReport& report_;
     std::vector<Destination>& destinations_;
+    std::mutex mutex_;
+    std::map<std::pair<std::string, Digest>, Slot> slots_;
 };
 
 }  // namespace

@@ -201,7 +201,10 @@ Files kubeadm(const SettingsInput& input) {
 }
 
 Files ks_installer(const SettingsInput& input) {
-    return {{"ks-installer.yaml", render("ks-installer.yaml", common(input))}};
+    auto values = common(input);
+    // ks-installer would paste an empty one into the names.
+    if (input.target.space.empty()) values.erase("namespace");
+    return {{"ks-installer.yaml", render("ks-installer.yaml", values)}};
 }
 
 Variables ks_core_values(const Target& target, const Facts& facts) {

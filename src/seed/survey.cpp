@@ -12,6 +12,14 @@ struct Held {
     std::optional<Platforms> platforms;  // where they came with the digest
 };
 
+/// A layer with its annotations, which hold the signature itself.
+std::set<std::string> signatures_in(const Manifest& manifest) {
+    std::set<std::string> layers;
+    for (const auto& layer : JsonView::parse(manifest.raw, "the manifest", Kind::integrity)["layers"].items())
+        layers.insert(layer.dump());
+    return layers;
+}
+
 Held look_up(Registry& registry, const Destination& destination) {
     const auto state = registry.head_manifest(destination.repository, destination.version());
     if (!state.exists || state.digest) return {state.exists, state.digest};
@@ -26,8 +34,10 @@ Held look_up(Registry& registry, const Destination& destination) {
 
 }  // namespace
 
-void survey_tag(Registry& registry, Destination& destination, const TagPolicy& policy) {
+void survey_tag(Registry& registry, Destination& destination, const Manifest& ours, const TagPolicy& policy) {
     auto held = look_up(registry, destination);
+    destination.state = Destination::State::fresh;
+    destination.previous.reset();
     if (!held.exists) return;
     destination.state = held.digest == destination.root ? Destination::State::unchanged : Destination::State::moves;
     if (!destination.pending()) return;
@@ -39,6 +49,19 @@ void survey_tag(Registry& registry, Destination& destination, const TagPolicy& p
                     "give the account the permission artifact:read, or use --force");
     }
     const auto move = cat("the tag holds ", *held.digest, " and would move to ", destination.root);
+    if (destination.role == Destination::Role::attachment && !held.platforms) {
+        // One tag holds all the signatures of an image, the site's own among them.
+        const auto theirs =
+            signatures_in(registry.get_manifest(destination.repository, held.digest->str()).value_or(ours));
+        if (std::ranges::includes(theirs, signatures_in(ours))) {
+            destination.state = Destination::State::unchanged;
+            destination.previous.reset();
+            return;
+        }
+        if (!policy.force && !std::ranges::includes(signatures_in(ours), theirs))
+            throw Error(Kind::refused, cat(move, ", losing signatures that only the target has"),
+                        "overwrite them with --force, then sign again at the site");
+    }
     if (policy.no_clobber) throw Error(Kind::refused, move, "drop --no-clobber to move it, or leave the image out");
     if (policy.force || destination.role == Destination::Role::attachment) return;
     if (!held.platforms) {

@@ -11,7 +11,7 @@ struct TagPolicy {
 };
 
 /// Finds out what the destination's tag holds now. Throws if it would move and must not.
-void survey_tag(Registry& registry, Destination& destination, const TagPolicy& policy);
+void survey_tag(Registry& registry, Destination& destination, const Manifest& ours, const TagPolicy& policy);
 
 /// Throws unless the registry now holds the destination's digest under its name.
 void read_back(Registry& registry, const Destination& destination);

@@ -5,6 +5,7 @@
 #include "base/log.hpp"
 #include "lock/locker.hpp"
 #include "lock/origins.hpp"
+#include "lock/pin_image.hpp"
 
 namespace bundle {
 namespace {
@@ -20,7 +21,8 @@ std::optional<Manifest> held_by(Registry& registry, const std::string& repositor
 }
 
 /// Fills in the destination if the target holds what a fresh copy would give.
-bool is_current(const Image& image, Sources& sources, Registry& registry, Destination& destination) {
+bool is_current(const Image& image, Sources& sources, Registry& registry, bool signatures,
+                Destination& destination) {
     const auto held = held_by(registry, destination.repository, destination.tag);
     if (!held) return false;
     auto source_digest = image.source.digest;
@@ -31,6 +33,12 @@ bool is_current(const Image& image, Sources& sources, Registry& registry, Destin
     const bool whole = held->self.digest == source_digest;
     const bool must_be_whole = image.source.digest || image.arches.empty();
     if (!source_digest || (!whole && (must_be_whole || held->source_digest != source_digest))) return false;
+    // A signature can be added to an unchanged image.
+    const auto is_signed = [&](const Digest& digest) { return has_attachments(sources.place_of(image), digest); };
+    if (signatures && (is_signed(*source_digest) ||
+                       std::ranges::any_of(held->entries, is_signed,
+                                           [](const IndexEntry& entry) { return entry.manifest.digest; })))
+        return false;
     const auto platforms = platforms_of(registry, destination.repository, *held);
     const bool nothing_extra = must_be_whole || std::ranges::all_of(platforms, [&](const Platform& platform) {
                                    return any_accepts(image.arches, platform);
@@ -42,7 +50,7 @@ bool is_current(const Image& image, Sources& sources, Registry& registry, Destin
 
 /// Takes the images that need no work out of the plan.
 std::vector<Destination> drop_current(Plan& plan, Sources& sources, Registry& registry, const Target& target,
-                                      Problems& problems) {
+                                      bool signatures, Problems& problems) {
     std::vector<Destination> names;
     std::map<std::string, int> claims;
     std::set<std::string> repositories;
@@ -61,7 +69,7 @@ std::vector<Destination> drop_current(Plan& plan, Sources& sources, Registry& re
         // Two sources for one name go the long way, which tells a collision from a repeat.
         const bool simple = claims.at(name.name()) == 1 && !plan.images[index].pin;
         const bool answered = problems.attempt(name.label, [&] {
-            if (!simple || !is_current(plan.images[index], sources, registry, name))
+            if (!simple || !is_current(plan.images[index], sources, registry, signatures, name))
                 name.state = Destination::State::fresh;
         });
         if (!answered) name.state = Destination::State::failed;
@@ -106,16 +114,13 @@ PushReport sync(Lock lock, Sources& sources, Registry& registry, const Target& t
     std::erase_if(plan.images, elsewhere);
     std::erase_if(plan.charts, elsewhere);
 
-    std::vector<Destination> settled;
+    auto settled = drop_current(plan, sources, registry, target, signatures, problems);
     if (signatures) {
-        // A signature can be added to an unchanged image, so each is looked at, but read from the target if it can
-        // be.
+        // A signed image is locked anew each time, but its manifests are read from the target if they can be.
         context.known.manifest = [&](const Image& image, const Digest& digest) -> std::optional<std::string> {
             const auto held = held_by(registry, target.repository_of(Holder::of(image)), digest.str());
             return held ? std::optional(held->raw) : std::nullopt;
         };
-    } else {
-        settled = drop_current(plan, sources, registry, target, problems);
     }
     pin_all(lock, context, problems);
 

@@ -33,6 +33,8 @@ constexpr std::uint32_t header_limit = 16 * 1024;
 constexpr std::size_t write_size = std::size_t{64} * 1024;
 constexpr auto request_timeout = 15s, write_timeout = 60s, stop_grace = 3s;
 
+}  // namespace
+
 struct Client {
     explicit Client(Tcp::socket accepted) : socket(std::move(accepted)) {}
     void allow(Clock::duration time) { deadline = Clock::now() + time; }
@@ -42,6 +44,8 @@ struct Client {
     std::atomic<bool> replying = false, done = false;
     std::jthread thread;
 };
+
+namespace {
 
 Incoming incoming_of(const http::request<http::empty_body>& request) {
     const auto [path, query] = cut(std::string(request.target()), "?");

@@ -94,3 +94,32 @@ def test_addons_bring_their_images(run):
 """))
     result = run("resolve", "-f", "c.yaml", "--json").says("far.yaml is not a file on this machine")
     assert {"team/app:set", "team/plain:1"} <= set(found(result))
+
+
+def test_an_addon_chart_in_a_folder_is_packed(run, source):
+    content.put_image(source, "team/app:1.10")
+    run.write("charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    run.write("charts/web/values.yaml", VALUES)
+    run.write("charts/web/.git/config", "left out")
+    run.write("c.yaml", cluster(more="  addons: [{name: web, sources: {chart: {name: web, path: charts}}}]"))
+    assert "team/app:1.10" in found(run("resolve", "-f", "c.yaml", "--json"))
+    run("lock", "--chart=charts/web", *through(source), "-o", "l")
+    run("build", "-f", "l", *through(source))
+    run("export", "--format=files", "-o", "out")
+    run.tool("helm", "show", "values", "out/charts/web-1.0.0.tgz").says("team/app")
+    assert b"left out" not in (run / "out/charts/web-1.0.0.tgz").read_bytes()
+
+
+def test_an_addon_that_is_not_at_hand_is_recorded_and_said_even_with_quiet(run):
+    run.write("c.yaml", cluster(more="  addons: [{name: nfs, sources: {chart: {name: nfs.tgz, path: /absent}}}]"))
+    chart = run.write("web.tgz", content.chart("web", "1.0.0"))
+    run("build", "-f", "c.yaml", "--chart", chart, "--only=charts", "--quiet").says("addon nfs cannot be included")
+    run("inspect").says("Left out", "of addon nfs")
+
+
+def test_an_addons_yaml_is_filled_in_with_its_values(run):
+    run.write("c.yaml", cluster(more="  addons: [{name: a, sources: {yaml: {path: [a.yaml], values: {a: {v: 7}}}}}]"))
+    run.write("a.yaml", "kind: Pod\nimage: team/app:{{ .a.v }}\n")
+    assert "team/app:7" in found(run("resolve", "-f", "c.yaml", "--json"))
+    run.write("a.yaml", "kind: Pod\nimage: {{ .a.v | quote }}\n")
+    run("resolve", "-f", "c.yaml", "--quiet").says("some images of addon a cannot be included")

@@ -97,3 +97,7 @@ def test_containerd_pulls_by_the_original_name_with_only_our_hosts_file(run, wor
     with containerd(run) as ctr:
         ctr("images", "pull", "--snapshotter=native", "--hosts-dir=etc/containerd/certs.d", pause["source"])
         ctr("images", "ls").says("docker.io/kubesphere/pause:3.9", pause["digest"])
+
+
+def test_ks_installer_gets_no_empty_override(config):
+    assert "namespace_override" not in config("ks-installer", "--registry=harbor.local").only["spec"]

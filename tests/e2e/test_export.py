@@ -5,9 +5,9 @@ import stat
 import tarfile
 
 import pytest
-from rig import content
+from rig import content, upstream
 from rig.corpus import elf_header
-from support import MAIN, cluster, lock_of, member
+from support import BINARY, MAIN, cluster, lock_of, member
 
 
 def entries(artifact):
@@ -104,3 +104,20 @@ def test_an_oci_archive_made_by_skopeo(run, source, target):
     run("build", "-f", "app.oci")
     run("push", "--registry", target.url)
     assert content.digest_of(target, "team/app:v1") == original
+
+
+def test_names_that_kubekeys_push_would_change_are_refused(run, world):
+    run.write("c.yaml", cluster("privateRegistry: h.test, namespaceRewrite: {policy: changePrefix, dest: d}"))
+    words = "export", world.bundle, "--format=kubekey", "-o", "a.tar.gz"
+    run(*words, "-f", "c.yaml", code=7).says("kubesphere/ks-console under another name", "--only files")
+    run(*words, "--namespace=ns", "--kubekey=v3.1.6", code=7).says("ns/kubesphere/ks-console under another name")
+
+
+def test_the_next_commands_follow_the_selection(run, source, files, tmp_path):
+    selection = ["--k8s=v1.23.17", "--kubesphere=v3.4.1", "--with=harbor,no-monitoring"]
+    run("build", *selection, *upstream.publish(BINARY, selection, source, files.url, tmp_path), "-o", "b.tar")
+    run.write("c.yaml", cluster("privateRegistry: h.test, namespaceOverride: ns", version="v1.23.17"))
+    assert run("export", "--format=kubekey", "-f", "c.yaml", "-o", "a", "--json").json["next"] == [
+        "./kk init registry -f c.yaml -a a", "bundle push b.tar -f c.yaml",
+        "./kk create cluster -f c.yaml -a a --with-kubesphere v3.4.1 --skip-push-images"]
+    run("check", "-f", "c.yaml", "b.tar", code=7).says("template for KubeSphere v3.4.1 has no namespace_override")

@@ -200,3 +200,17 @@ def test_problems_of_all_files_come_together(run):
     errors = run("resolve", "-f", INPUTS / "images-list-typos.txt", "-f", INPUTS / "cluster-curly-quotes.yaml", "-f",
                  "absent.txt", "--json", code=2).json["errors"]
     assert len(errors) == 7 + 2 + 1
+
+
+@pytest.mark.parametrize("more, wanted", [
+    ("  network: {calico: {enableTypha: true}}", "calico/typha:v3.27.4"),
+    ("  kubesphere: {enabled: true, version: v3.4.1}", "kubesphere/ks-installer:v3.4.1"),
+])
+def test_less_common_switches_of_a_cluster(run, more, wanted):
+    assert wanted in images(run("resolve", "-f", run.write("c.yaml", cluster(more=more)), "--json").json)
+
+
+def test_a_manifest_is_told_of_the_binaries_that_it_lacks(run):
+    spec = "kubernetesDistributions: [{version: v1.28.15}], images: ['calico/node:v3.23.2']"
+    told = run("resolve", "-f", run.write("m.yaml", f"kind: Manifest\nspec: {{{spec}}}"))
+    told.says("wants calicoctl v3.27.4", "wants crictl", "needs node:v3.27.4, not v3.23.2").omits("wants kubeadm")

@@ -117,3 +117,45 @@ def test_a_web_site_is_not_taken_for_a_registry(run, start):
     site.hook = lambda asked: Reply(200, b"<html>portal</html>", {"Content-Type": "text/html"})
     run("push", "--registry", site.url, code=3).says("web page")
     run("push", "--registry", f"http://127.0.0.1:{servers.free_port()}", code=5).says("cannot reach")
+
+
+def test_a_tag_that_another_writer_sets_during_the_upload_keeps_its_architecture(run, build, source, gate, target):
+    content.put_image(source, "team/app:v1")
+    build("team/app:v1")
+
+    def hook(asked):
+        if asked.is_a("PUT", "/blobs/") and not target.tags():
+            content.put_image(target, "team/app:v1", ["arm64"])
+
+    gate.hook = hook
+    run("push", "--registry", gate.url, "--jobs=1", code=7).says("losing arm64")
+    assert set(content.pull(target, "team/app", "v1")) == {"arm64"}
+
+
+@pytest.mark.parametrize("at_site, code, kept", [
+    ([b"vendor", b"site"], 0, True), ([b"site"], 7, True), ([], 0, False)])
+def test_signatures_made_at_the_site_are_not_overwritten(run, build, source, target, at_site, code, kept):
+    tag = content.put_image(source, "team/app:v1", ["amd64"], index=False).replace(":", "-") + ".sig"
+    content.put_platform(source, "team/app", "unknown", [b"vendor"], tag=tag)
+    before = content.put_platform(target, "team/app", "unknown", at_site, tag=tag)["digest"]
+    build("team/app:v1", "--signatures")
+    run("push", "--registry", target.url, code=code)
+    assert (content.digest_of(target, f"team/app:{tag}") == before) == kept
+
+
+def test_a_redirect_to_the_registrys_store_is_not_followed(run, build, source, gate, start):
+    for seed in 1, 2:
+        content.put_image(source, "team/app:v1", seed=seed)
+        build("team/app:v1")
+        store = start(Front())
+        moved = Reply(307, headers={"Location": store.url})
+        gate.hook = lambda asked: moved if asked.is_a("HEAD", "/blobs/") and gate.forward(asked).status == 200 else None
+        uploaded = run("push", "--registry", gate.url, "--json").json["blobsUploaded"]
+    assert store.log == [] and uploaded == 2
+
+
+def test_a_slow_upload_is_not_taken_for_a_stalled_one(run, build, source, gate):
+    content.put_image(source, "team/app:v1", ["amd64"], size=400_000)
+    build("team/app:v1")
+    gate.read_slowly(100_000)
+    run("push", "--registry", gate.url, "--stall-timeout=2", "--retries=0")

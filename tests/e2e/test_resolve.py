@@ -43,7 +43,8 @@ EVERY_KUBESPHERE_3 = """csiplugin/snapshot-controller:v4.0.0 mirrorgooglecontain
     kubesphere/notification-manager-operator:v1.4.0 kubesphere/notification-manager:v1.4.0
     kubesphere/notification-tenant-sidecar:v3.2.0 kubesphere/kube-rbac-proxy:v0.8.0"""
 KUBESPHERE_320 = """kubesphere/ks-installer:v3.2.0 kubesphere/ks-apiserver:v3.2.0 kubesphere/ks-console:v3.2.0
-    kubesphere/ks-controller-manager:v3.2.0 kubesphere/kubectl:v1.20.0 kubesphere/nginx-ingress-controller:v0.48.1
+    kubesphere/ks-controller-manager:v3.2.0 kubesphere/kubectl:v1.0.0 kubesphere/kubectl:v1.20.0
+    kubesphere/nginx-ingress-controller:v0.48.1
     kubesphere/kube-state-metrics:v1.9.7 kubesphere/prometheus-config-reloader:v0.43.2
     kubesphere/prometheus-operator:v0.43.2 prom/alertmanager:v0.21.0 prom/node-exporter:v0.18.1
     prom/prometheus:v2.26.0"""
@@ -249,3 +250,21 @@ def test_resolve_takes_under_50_ms_of_processor_time(run):
         return usage.ru_utime + usage.ru_stime
 
     assert min(once() for _ in range(7)) < (2 if SANITIZED else 0.05)
+
+
+@pytest.mark.parametrize("args, wanted", [
+    (["--kubesphere=v3.2.1", "--with=ha"], "library/haproxy:2.0.25-alpine"),
+    (["--kubesphere=v3.3.1"], "kubesphere/kubectl:v1.22.0"),
+    (["--kubesphere=v3.4.1", "--with=logging"], "library/busybox:latest"),
+])
+def test_images_that_ks_installer_pulls_and_its_own_list_lacks(resolve, args, wanted):
+    assert wanted in images(resolve("--k8s=v1.21.5", *args))
+
+
+def test_an_upgrade_is_told_of_the_steps_between(run):
+    run("resolve", "--k8s=v1.22.12,v1.24.17").says("add --k8s v1.23.17", "name it with --runtime")
+    run("resolve", "--k8s=v1.22.12,v1.23.17,v1.24.17", "--runtime=docker").omits("warning")
+
+
+def test_a_release_that_has_no_namespace_override_says_so(run):
+    run("resolve", "--k8s=v1.20.4", "--kubekey=v1.2.2", "--registry=h.test", "--namespace=ns").says("has no namespaceO")

@@ -259,3 +259,38 @@ def test_case_19_only_the_proxy_leads_out(run, start, source, pki, stand_in):
     run("sync", "--image=hub.example.test/team/app:v1", "--registry", stand_in.url, "--ca-file", pki.ca, env=env)
     assert {asked.target for asked in proxy.log} == set(proxy.tunnels)
     assert set(content.pull(stand_in, "team/app", "v1")) == {"amd64"}
+
+
+def test_an_earlier_bundle_cannot_lend_its_image_to_another_name(run, build, source):
+    good, other = content.put_image(source, "team/good:v1"), content.put_image(source, "team/other:v1")
+    run("lock", "--image=team/other:v1", *through(source), "-o", "l")
+    forged = json.loads((run / "l").read_text())
+    assert forged["images"][0]["sourceDigest"] == other
+    forged["images"][0]["sourceDigest"] = good
+    build("-f", run.write("l", json.dumps(forged)), "-o", "old.tar", code=2).says("source index does not match")
+    del forged["images"][0]["sourceIndex"]
+    build("-f", run.write("l", json.dumps(forged)), "-o", "old.tar")
+    build("team/good:v1")
+    assert content.pull(source, "team/good", "v1")["amd64"] in lock_of(run / "b.tar")["manifests"]
+
+
+def test_a_query_stays_out_of_the_lock_and_cannot_merge_two_files(run, files):
+    (files.root / "get").write_bytes(b"x")
+    run("build", f"--file={files.url}/get?key=a", f"--file={files.url}/get?key=b", code=2).says("only in their query")
+    run("lock", f"--file={files.url}/get?jwt=planted&version=2&code=planted", "-o", "l").omits("planted")
+    assert json.loads((run / "l").read_text())["files"][0]["url"] == f"{files.url}/get?version=2"
+
+
+def test_a_token_service_on_the_same_host_keeps_its_own_port(build, source, front):
+    """GitLab's layout. A realm on port 80 is reached through a proxy here, which needs no privilege."""
+    content.put_image(source, "team/app:v1")
+
+    def hook(asked):
+        if asked.target.startswith("http://127.0.0.1/jwt/auth"):
+            return as_json(200, {"token": "granted"})
+        asked.target = asked.target.removeprefix(front.url)
+        challenge = 'Bearer realm="http://127.0.0.1/jwt/auth",service="container_registry"'
+        return None if "Authorization" in asked.headers else refusal(401, "DENIED", "", Www_Authenticate=challenge)
+
+    front.hook = hook
+    build("team/app:v1", env={"http_proxy": front.url})

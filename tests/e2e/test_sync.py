@@ -141,3 +141,21 @@ def test_the_shipped_timer_and_cronjob_run_as_written(run, sync, front, gate, ta
         assert line != shards[-1] or len(target.tags()) == 6
     assert job["completionMode"] == "Indexed"
     assert metrics(run / "bundle.prom")['bundle_sync_tags{state="unchanged"}'] == 6
+
+
+def test_a_repository_that_refuses_a_shared_layer_keeps_it_from_no_other(sync, gate, target):
+    full = refusal(403, "DENIED", "will exceed the configured upper limit")
+    gate.hook = lambda asked: full if asked.method == "POST" and re.match("/v2/team/app[03]/", asked.path) else None
+    sync(code=7)
+    assert target.tags() == set(NAMES) - {NAMES[0], NAMES[3]}
+
+
+def test_looking_for_new_signatures_downloads_no_manifest(sync, source, front, target):
+    sync("--signatures")
+    front.log.clear()
+    sync("--signatures").says("6 unchanged")
+    assert front.seen("GET", "/manifests/") == front.seen("GET", "/blobs/") == []
+    tag = content.digest_of(source, NAMES[0]).replace(":", "-") + ".sig"
+    content.put_platform(source, "team/app0", "unknown", [b"signature"], tag=tag)
+    sync("--signatures")
+    assert f"team/app0:{tag}" in target.tags()

@@ -59,10 +59,19 @@ class Handler(BaseHTTPRequestHandler):
         except OSError:
             pass  # the client has gone
 
+    def receive(self, length: int) -> bytes:
+        if not self.front.read_rate:
+            return self.rfile.read(length)
+        received = b""
+        while part := self.rfile.read(min(4096, length - len(received))):
+            received += part
+            time.sleep(len(part) / self.front.read_rate)
+        return received
+
     def exchange(self) -> None:
         length = int(self.headers.get("Content-Length", 0))
         headers = {name.title(): value for name, value in self.headers.items()}
-        asked = Request(self.command, self.path, headers, self.rfile.read(length))
+        asked = Request(self.command, self.path, headers, self.receive(length))
         self.front.log.append(asked)
         if len(asked.body) < length:
             raise OSError("cut short")
@@ -115,7 +124,7 @@ class Front(Endpoint, Stoppable):
         self.log: list[Request] = []
         self.hook: Callable[[Request], Reply | None] | None = None
         self.tunnels: dict[str, int] = {}
-        self.connections = 0
+        self.connections = self.read_rate = 0
         self.server = Server(("127.0.0.1", 0), type("Bound", (Handler,), {"front": self}))
         if pki:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -127,6 +136,11 @@ class Front(Endpoint, Stoppable):
     def stop(self) -> None:
         self.server.shutdown()
         self.server.server_close()
+
+    def read_slowly(self, rate: int) -> None:
+        """With a small window, so that what is not yet read waits at the sender, as on a slow link."""
+        self.read_rate = rate
+        self.server.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
 
     def answer(self, asked: Request) -> Reply:
         return self.forward(asked)
