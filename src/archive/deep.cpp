@@ -72,8 +72,7 @@ std::vector<Subject> subjects_of(const Lock& lock) {
                 const auto& child = lock.manifests.at(entry.manifest.digest);
                 if (!entry.attestation && !child.is_index())
                     subjects.push_back(
-                        {&child,
-                         {.image = image.source.str(), .index = entry.platform ? entry.platform->arch : ""}});
+                        {&child, DeepReading{.image = image.source.str(), .index = entry.platform ? entry.platform->arch : ""}});
             }
         }
     }

@@ -71,6 +71,11 @@ void Output::start_writeback(ByteRange range) const {
         range, [&](std::size_t index, ByteRange piece, std::uint64_t) { files_.at(index).start_writeback(piece); });
 }
 
+void Output::evict(ByteRange range) const {
+    split_.each_piece(range,
+                      [&](std::size_t index, ByteRange piece, std::uint64_t) { files_.at(index).evict(piece); });
+}
+
 std::vector<Path> Output::commit() {
     for (const auto& file : files_) file.sync();
     if (!is_set_) {

@@ -14,6 +14,7 @@ public:
     void write(std::uint64_t offset, std::string_view bytes) const;
     void read(std::uint64_t offset, std::span<char> buffer) const;
     void start_writeback(ByteRange range) const;
+    void evict(ByteRange range) const;
     /// Syncs, and puts the new bundle in the place of any old one, whole or not at all. Returns its files.
     std::vector<Path> commit();
 

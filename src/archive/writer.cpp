@@ -7,14 +7,16 @@ namespace {
 
 /// With the write buffer, this bounds what a kill makes one connection fetch again.
 constexpr std::uint64_t journal_interval = 512 * kib;
-constexpr std::uint64_t writeback_interval = 4 * mib;
+constexpr std::uint64_t writeback_interval = 2 * mib;
 
 /// One run of bytes on its way to its place.
 class Run {
 public:
-    Run(const Output& output, Journal& journal, ByteRange place)
+    /// Unless the bytes will be `read_back`, they leave the page cache soon after they are written.
+    Run(const Output& output, Journal& journal, ByteRange place, bool read_back)
         : output_(output),
           journal_(journal),
+          read_back_(read_back),
           end_(place.end()),
           written_(place.offset),
           noted_(place.offset),
@@ -48,13 +50,19 @@ private:
             noted_ = written_;
         }
         if (written_ - flushing_ >= writeback_from) {
-            output_.start_writeback({flushing_, written_ - flushing_});
+            const ByteRange latest{flushing_, written_ - flushing_};
+            output_.start_writeback(latest);
             flushing_ = written_;
+            // Reused pages cost less than fresh ones, and the progress shown is then that of the medium.
+            if (!read_back_ && earlier_.length > 0) output_.evict(earlier_);
+            earlier_ = latest;
         }
     }
 
     const Output& output_;
     Journal& journal_;
+    bool read_back_;
+    ByteRange earlier_;
     std::uint64_t end_, written_, noted_, flushing_;
     std::string buffer_;
 };
@@ -78,7 +86,7 @@ std::vector<ByteRange> BundleWriter::missing(const Descriptor& blob, std::uint64
 }
 
 void BundleWriter::put(const Descriptor& blob, ByteRange part, BlobSource& from) {
-    Run run(output_, journal_, {offset_of(blob) + part.offset, part.length});
+    Run run(output_, journal_, {offset_of(blob) + part.offset, part.length}, part.offset != 0);
     Prefix prefix;
     try {
         from.read(blob, part, [&](std::string_view bytes) {

@@ -147,6 +147,15 @@ void File::start_writeback(ByteRange range) const {
     sync_file_range(descriptor_, as_offset(range.offset), as_offset(range.length), SYNC_FILE_RANGE_WRITE);
 }
 
+void File::evict(ByteRange range) const {
+    // Waiting takes a write error off the file, so `sync` would no longer report it.
+    if (sync_file_range(descriptor_, as_offset(range.offset), as_offset(range.length),
+                        SYNC_FILE_RANGE_WAIT_BEFORE) != 0 &&
+        (errno == EIO || errno == ENOSPC))
+        throw file_error("write", path_);
+    posix_fadvise(descriptor_, as_offset(range.offset), as_offset(range.length), POSIX_FADV_DONTNEED);
+}
+
 void File::discard(ByteRange range) const {
     fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, as_offset(range.offset),
               as_offset(range.length));

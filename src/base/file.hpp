@@ -35,6 +35,8 @@ public:
     void set_mode(unsigned mode) const;
     /// Asks the kernel to start writing a range to disk, so that `sync` has little left to wait for.
     void start_writeback(ByteRange range) const;
+    /// Waits until a range is on its way to disk, and drops it from the page cache.
+    void evict(ByteRange range) const;
     /// Gives a range's disk space back, where the file system can.
     void discard(ByteRange range) const;
     void sync() const;

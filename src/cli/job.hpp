@@ -9,7 +9,7 @@ namespace bundle {
 /// What the flags and the files given with -f ask for.
 struct Job {
     /// Reads every input, and reports the problems of all of them together.
-    explicit Job(const Args& args);
+    explicit Job(const Args& arguments);
 
     bool selects_something() const;
     /// The plan, in a lock that holds the manifests of whatever came locked.

@@ -10,7 +10,7 @@ namespace bundle {
 namespace {
 
 Path choose(const Args& args, std::size_t index) {
-    const Path named = index < args.operands.size() ? args.operands[index] : ".";
+    Path named = index < args.operands.size() ? args.operands[index] : ".";
     if (!is_folder(named)) return named;
     const auto found = bundles_in(named);
     const auto where = named == "." ? "this folder" : named.string();

@@ -102,7 +102,7 @@ const Command* parse_arguments(const Strings& arguments, Args& args, Console& co
         console.text(overview());
         throw Error(Kind::input, "no command was given", "start with `bundle build --help`");
     }
-    const auto name = *first;
+    const auto name = std::move(*first);
     rest.erase(first);
     if (name == "--version" || name == "version") {
         print_version(console);

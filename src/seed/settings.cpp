@@ -80,7 +80,7 @@ std::set<std::string> source_hosts(const Plan& plan) {
 /// A mirror can only put a path before the original one. The path that serves the images of `host`, if one does.
 std::optional<std::string> mirror_path(const SettingsInput& input, const std::string& host) {
     const auto& target = input.target;
-    const auto path = join_path({target.path, target.space});
+    auto path = join_path({target.path, target.space});
     std::size_t served = 0, all = 0;
     for (const auto& image : input.plan.images) {
         if (image.source.host != host) continue;
