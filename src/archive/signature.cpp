@@ -6,6 +6,7 @@
 #include <array>
 
 #include "archive/volumes.hpp"
+#include "base/encoding.hpp"
 #include "base/limits.hpp"
 #include "base/owner.hpp"
 #include "base/process.hpp"
@@ -20,7 +21,7 @@ const unsigned char* bytes_of(std::string_view text) {
 }
 
 EVP_PKEY* read_pem(const Path& path, decltype(PEM_read_bio_PUBKEY)* read) {
-    const auto text = read_file(path, mib);
+    const auto text = decode_text(read_file(path, mib));
     const Owner<BIO, BIO_free> in(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
     auto password = environment("BUNDLE_KEY_PASSWORD");
     return read(in.get(), nullptr, nullptr, password.data());

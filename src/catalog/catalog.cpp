@@ -28,7 +28,7 @@ Error bad(const std::string& where, const std::string& problem) {
 
 void add_checksum(Catalog& catalog, Variables row) {
     auto& entry = catalog.checksums[row["component"]][row["version"]][row["arch"]];
-    entry.sha256 = row["sha256"] == "upstream" ? std::nullopt : std::optional(Digest::from_hex(row["sha256"]));
+    entry.sha256 = lower(row["sha256"]) == "upstream" ? std::nullopt : std::optional(Digest::from_hex(row["sha256"]));
     if (!row["kk_first"].empty()) entry.first_release = row["kk_first"];
     if (!row["kk_last"].empty()) entry.last_release = row["kk_last"];
 }
@@ -53,7 +53,7 @@ void add_table(Catalog& catalog, const std::string& name, const std::string& tex
     int number = 0;
     for (const auto& line : split(text, '\n')) {
         ++number;
-        const auto cells = words(cut(line, "#").first);
+        const auto cells = words(cut(line, "#").first, " \t\"");  // a spreadsheet may quote them
         if (cells.empty()) continue;
         if (columns.empty()) {
             columns = words(lower(join(cells, " ")));
@@ -130,11 +130,10 @@ bool Checksum::listed_by(const std::string& release) const {
 }
 
 void Catalog::add_file(const std::string& name, const std::string& text) {
-    if (name.ends_with(".tsv")) {
-        add_table(*this, name, text);
-    } else {
-        for (const auto& document : parse_yaml(text, name)) add_rules(*this, name, document);
-    }
+    if (lower(name).ends_with(".tsv")) { add_table(*this, name, text); return; }
+const auto documents = parse_yaml(text, name);
+if (documents.empty()) throw bad(name, "it is empty");
+for (const auto& document : documents) add_rules(*this, name, document);
 }
 
 Catalog Catalog::load(const std::vector<Path>& overlays) {
@@ -149,7 +148,7 @@ Catalog Catalog::load(const std::vector<Path>& overlays) {
     for (const auto& folder : overlays) {
         auto files = files_in(folder);
         std::erase_if(files, [&](const Path& file) {
-            return !is_data(file.native()) || file.filename().native().starts_with('.');
+            return !is_data(lower(file.native())) || file.filename().native().starts_with('.');
         });
         if (files.empty()) throw bad(folder, "it is not a folder with .tsv or .yaml files");
         for (const auto& file : files) catalog.add_file(file, decode_text(read_file(file, limits::text_file)));

@@ -268,3 +268,14 @@ def test_an_upgrade_is_told_of_the_steps_between(run):
 
 def test_a_release_that_has_no_namespace_override_says_so(run):
     run("resolve", "--k8s=v1.20.4", "--kubekey=v1.2.2", "--registry=h.test", "--namespace=ns").says("has no namespaceO")
+
+
+def test_an_overlay_as_a_spreadsheet_saves_it(run):
+    rows = [("Component", "Version", "Arch", "SHA256")]
+    rows += [(name, "v1.33.99", "amd64", "Upstream") for name in ("kubeadm", "kubelet", "kubectl")]
+    run.write("mine/NEW.TSV", "".join("\t".join(f'"{cell}"' for cell in row) + "\r\n" for row in rows).encode("utf-16"))
+    run("resolve", "--k8s=v1.33.99", "--catalog=mine").says("kube-apiserver:v1.33.99")
+    run.write("mine/more.yaml", "")
+    run("resolve", "--k8s=v1.33.99", "--catalog=mine", code=2).says("more.yaml", "it is empty")
+    run.write("mine/more.yaml", "```yaml\nformat: 1\n```\n")
+    run("resolve", "--k8s=v1.33.99", "--catalog=mine", code=2).says("remove the ``` lines")
