@@ -82,7 +82,7 @@ notes:
   - when: {kubesphere: "3"}
     warn: "the catalog lacks the images that KubeSphere {kubesphere} names only inside packaged charts and app-store apps"
   - when: {kubesphere: 4.1.2}
-    warn: "the catalog has only those KubeSphere v4.1.2 extension images that its offline guide lists; --with EXTENSION adds them, from the guide's mirror"
+    warn: "KubeSphere's extensions come only with --with NAME, and only with the images that its offline guide lists"
   - when: {kubesphere: 4.1.3}
     warn: "the catalog has no extension images for KubeSphere v4.1.3; add the list from get-images.kubesphere.io with -f"
   - when: {kubesphere: "3", with: arch-arm64}

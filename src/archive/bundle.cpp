@@ -21,8 +21,10 @@ bool starts_like_bundle(std::string_view start) {
 }
 
 std::unique_ptr<Storage> open_storage(const Path& path, const std::vector<Path>& folders) {
-    if (!is_file(path) || set_name(path) != path) return open_volumes(path, folders);
-    if (path.extension() == ".partial")
+    const bool unfinished = is_file(path) ? path.extension() == ".partial"
+                                          : is_file(with_suffix(path, ".partial.journal")) && !is_bundle(path);
+    if (!unfinished && (!is_file(path) || set_name(path) != path)) return open_volumes(path, folders);
+    if (unfinished)
         throw Error(Kind::input, cat(path, " is an unfinished bundle"),
                     "run its `bundle build` command again to finish it");
     const auto start = start_of(path);

@@ -37,6 +37,9 @@ bool is_p256(const EVP_PKEY* key) {
 }  // namespace
 
 SigningKey::SigningKey(EVP_PKEY* key, const Path& path, const char* wanted) : key_(key, EVP_PKEY_free) {
+    const auto* other = std::string_view(wanted) == "public" ? "PRIVATE KEY" : "PUBLIC KEY";
+    if (key == nullptr && is_file(path) && contains(read_file(path, mib), other))
+        throw Error(Kind::input, cat(path, " is the ", lower(other)), cat("give the ", wanted, " one here"));
     if (key == nullptr || (EVP_PKEY_is_a(key, "ED25519") != 1 && !is_p256(key))) {
         throw Error(Kind::input, cat(path, " is not an Ed25519 or ECDSA P-256 ", wanted, " key in PEM form"),
                     "`openssl genpkey -algorithm ed25519 -out key.pem` makes one, and `openssl pkey -in key.pem "

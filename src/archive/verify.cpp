@@ -11,7 +11,7 @@ Verdict verify_bundle(Bundle& bundle) {
     std::ranges::sort(blobs, std::greater{}, [](const Layout::Blob& blob) { return blob.descriptor.size; });
     Progress progress("verifying", bundle.layout().size());
     std::mutex mutex;
-    std::map<Digest, std::string> causes;
+    std::map<Digest, Error> causes;
     parallel_for(blobs.size(), core_count, [&](std::size_t index) {
         const auto& blob = blobs[index].descriptor;
         try {
@@ -22,17 +22,25 @@ Verdict verify_bundle(Bundle& bundle) {
             const auto place = bundle.storage().locate({blobs[index].offset, blob.size});
             const std::lock_guard guard(mutex);
             verdict.damaged.insert(blob.digest);
-            causes[blob.digest] =
-                cat("blob ", blob.digest.brief(), " in ", place,
-                    error.kind == Kind::io ? cat(" is unreadable: ", error.what()) : " is damaged");
+            // Only the storage names an item: a volume or file that is missing or cut short.
+            causes.emplace(
+                blob.digest,
+                !error.item.empty()
+                    ? Error(Kind::integrity, cat("cannot be checked without the whole of ", error.item), error.hint)
+                    : Error(Kind::integrity,
+                            cat("blob ", blob.digest.brief(), " in ", place,
+                                error.kind == Kind::io ? cat(" is unreadable: ", error.what()) : " is damaged"),
+                            "copy the file again; or `bundle verify --receipt FILE`, and `bundle build --since "
+                            "FILE` then carries only the damage"));
         }
     });
     if (verdict.damaged.empty()) return verdict;
+    std::set<std::string> said;
     for (const auto& [digest, users] : bundle.lock().users_of(verdict.damaged)) {
-        verdict.faults.push_back(Error(Kind::integrity, causes[digest],
-                                       "copy the file again; or `bundle verify --receipt FILE`, and `bundle build "
-                                       "--since FILE` then carries only the damage")
-                                     .about(join(users)));
+        for (const auto& user : users) {
+            if (said.insert(causes.at(digest).what() + user).second)
+                verdict.faults.push_back(causes.at(digest).about(user));
+        }
     }
     return verdict;
 }

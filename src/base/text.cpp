@@ -136,6 +136,22 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
     return cat(count, ' ', noun, count == 1 ? "" : "s");
 }
 
+std::string wrapped(std::string_view text, std::size_t column, std::size_t indent, std::size_t width) {
+    std::string out;
+    for (const auto& word : words(text)) {
+        if (!out.empty() && column + 1 + word.size() > width) {
+            out.append("\n").append(indent, ' ');
+            column = indent;
+        } else if (!out.empty()) {
+            out += ' ';
+            ++column;
+        }
+        out += word;
+        column += word.size();
+    }
+    return out;
+}
+
 bool glob_matches(const std::string& pattern, const std::string& text) {
     return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }

@@ -75,6 +75,9 @@ std::string human_size(std::uint64_t bytes);
 /// "1 image", "2 images".
 std::string count_of(std::uint64_t count, std::string_view noun);
 
+/// Broken at spaces to fit `width`, for text that starts at `column` and goes on at `indent`.
+std::string wrapped(std::string_view text, std::size_t column, std::size_t indent, std::size_t width);
+
 bool glob_matches(const std::string& pattern, const std::string& text);
 /// The candidate that `text` is most likely a misspelling of.
 std::optional<std::string> nearest(std::string_view text, const Strings& candidates);

@@ -237,7 +237,8 @@ private:
             if (!enabled_.contains(feature) && !feature.starts_with("no-"))
                 add_once(off, feature.starts_with("iso-") ? "iso-*" : feature);
         }
-        if (!off.empty()) note(cat("left out (--with adds them): ", join(off)));
+        if (!off.empty() && selection_.names_features_left_out)
+            note(cat("left out (--with adds them): ", join(off)));
     }
 
     const Selection& selection_;

@@ -63,6 +63,12 @@ std::string kubesphere_version(const Catalog& catalog, const std::string& typed)
     Strings known;
     for (const auto& [name, images] : catalog.kubesphere) known.push_back(name);
     std::ranges::sort(known, version_less);
+    const auto newest = std::find_if(known.rbegin(), known.rend(),
+                                     [&](const std::string& full) { return full.starts_with(version + '.'); });
+    if (newest != known.rend() && contains(version, ".")) {
+        note(cat("KubeSphere ", version, " means ", *newest, ", the newest known patch"));
+        return *newest;
+    }
     throw Error(
         Kind::input,
         cat("KubeSphere ", version, " is not in the catalog; the nearest known are ", neighbours(known, version)),

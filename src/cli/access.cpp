@@ -10,6 +10,9 @@
 namespace bundle {
 namespace {
 
+constexpr const char* password_hint =
+    "add `--password-stdin < FILE`, or first run `read -s BUNDLE_PASSWORD; export BUNDLE_PASSWORD`";
+
 const RegistryAuth* auth_for(const Cluster* cluster, const Target& target) {
     if (cluster == nullptr) return nullptr;
     // Up to v3.0.13 KubeKey looks for the whole of privateRegistry.
@@ -22,8 +25,7 @@ const RegistryAuth* auth_for(const Cluster* cluster, const Target& target) {
 
 std::string password_from_stdin() {
     if (isatty(STDIN_FILENO) == 1)
-        throw Error(Kind::input, "--password-stdin needs the password piped in; nothing prompts",
-                    "redirect it from a file, or set BUNDLE_PASSWORD");
+        throw Error(Kind::input, "--password-stdin needs the password piped in; nothing prompts", password_hint);
     const auto bytes = read_all(
         [](std::span<char> buffer) {
             return static_cast<std::size_t>(std::max<ssize_t>(0, read(STDIN_FILENO, buffer.data(), buffer.size())));
@@ -48,6 +50,10 @@ Target target_from(const Args& args, const Cluster* cluster) {
 
 Target required_target(const Args& args, const Cluster* cluster) {
     auto target = target_from(args, cluster);
+    const auto own = target_from({}, cluster);
+    if (!own.host.empty() && (own.path != target.path || own.space != target.space))
+        warn(cat("the flags win, but the nodes of ", cluster->file, " will look under ",
+                 join_path({own.prefix(), own.space})));
     if (!target.host.empty()) return target;
     if (cluster != nullptr)
         throw Error(Kind::input, cat(cluster->file, " has no privateRegistry, so there is no target"),
@@ -67,8 +73,7 @@ Credentials login_from(const Args& args) {
     login.found_in = by_flag ? "--username" : "BUNDLE_USERNAME";
     login.password = args.password_stdin ? password_from_stdin() : environment("BUNDLE_PASSWORD");
     if (login.password.empty())
-        throw Error(Kind::input, cat("no password was given for ", quote(login.username)),
-                    "pipe it in with --password-stdin, or set BUNDLE_PASSWORD");
+        throw Error(Kind::input, cat("no password was given for ", quote(login.username)), password_hint);
     remember_secret(login.password);
     return login;
 }

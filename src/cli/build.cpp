@@ -37,6 +37,10 @@ Path output_of(const Args& args, const Summary& summary) {
             " will be a plain tar whatever its name; `bundle export` writes KubeKey's artifact and the zstd form"));
     spare_input(output, args.since);
     for (const auto& input : args.inputs) spare_input(output, input);
+    if (args.volume_size == 0 && is_file(output)) {
+        if (!is_bundle(output)) spare_unless(output, "oci-layout", "a bundle");
+        note(cat("the earlier ", output, " is replaced once the new one is complete"));
+    }
     make_folders(folder_of(output));
     return output;
 }

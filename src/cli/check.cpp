@@ -22,8 +22,7 @@ void learn_from(const Summary& summary, Job& job) {
 void add_chart_images(Plan& needed, const Lock* lock, Strings& not_checked) {
     for (const auto& chart : needed.charts) {
         if (lock == nullptr && chart.find_images && !chart.pin)
-            not_checked.push_back(
-                cat("the images of chart ", chart.label(), ": name the bundle to have them checked"));
+            not_checked.push_back(cat("the images of chart ", chart.label(), ": name the bundle to check them"));
     }
     if (lock == nullptr) return;
     for (auto image : lock->plan.images) {
@@ -36,6 +35,7 @@ void add_chart_images(Plan& needed, const Lock* lock, Strings& not_checked) {
 
 void run_check(const Args& args, Console& console) {
     Job job(args);
+    job.selection.names_features_left_out = false;
     if (job.selection.clusters.size() != 1)
         throw Error(Kind::input, "check needs one KubeKey Cluster", "give it with -f cluster.yaml");
     auto& cluster = job.selection.clusters.front();
@@ -66,7 +66,11 @@ void run_check(const Args& args, Console& console) {
                 cat("what the bundle has for ", join(extra), ", which the config does not ask for"));
         against.push_back(opened->bundle.path());
     } else {
-        site.not_checked.emplace_back("the binaries and charts: name the bundle to have them checked");
+        site.not_checked.emplace_back("the binaries and charts: name the bundle to check them");
+        if (needed.plan.summary.kubesphere.empty())
+            site.not_checked.emplace_back(
+                "KubeSphere, which the config does not name: give the bundle or --kubesphere if it will be "
+                "installed");
     }
     // With a bundle, the registry is asked only if a flag names it, so that the check can run with no network.
     if (!site.pushed.host.empty() && (lock == nullptr || !args.registry.empty())) {
@@ -75,7 +79,7 @@ void run_check(const Args& args, Console& console) {
         if (gaps.attempt(site.pushed.host, [&] { check_registry(site, *registry, lock); }))
             against.push_back(site.pushed.host);
     } else {
-        site.not_checked.emplace_back("the registry: --registry has it checked");
+        site.not_checked.emplace_back("the registry: add --registry HOST to check it");
     }
     site.not_checked.emplace_back(
         "the nodes themselves: OS packages, DNS, CA trust, and a runtime that is already installed");
@@ -84,7 +88,8 @@ void run_check(const Args& args, Console& console) {
     console.set("notChecked", Json::array(site.not_checked));
     for (const auto& entry : site.not_checked) console.summary("not checked: " + entry);
     gaps.raise();
-    console.summary(cat("No gaps for ", cluster.file, " (", contents_of(needed.plan), ") in ", join(against)));
+    console.summary(cat("No gaps for ", cluster.file, ", which needs ", contents_of(needed.plan),
+                        ". Checked: ", join(against)));
 }
 
 }  // namespace
@@ -92,7 +97,7 @@ void run_check(const Args& args, Console& console) {
 Command check_command() {
     return {"check",
             "[FILE]",
-            "Will this cluster install from this bundle and registry?",
+            "Tell whether a cluster will install from a bundle and a registry",
             {"bundle check -f cluster.yaml site.tar     # the bundle, offline",
              "bundle check -f cluster.yaml              # the config's registry",
              "bundle check -f cluster.yaml site.tar --registry harbor.local"},

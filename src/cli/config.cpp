@@ -9,7 +9,8 @@ namespace bundle {
 namespace {
 
 void run_config(const Args& args, Console& console) {
-    const Job job(args);
+    Job job(args);
+    job.selection.names_features_left_out = false;
     const auto* cluster = job.cluster();
     const auto target = required_target(args, cluster);
     Lock lock;

@@ -54,7 +54,7 @@ Json to_json(const Error& error) {
 
 }  // namespace
 
-Console::Console(Mode mode) : mode_(mode), colour_(is_live_terminal() && environment("NO_COLOR").empty()) {
+Console::Console(Mode mode) : mode_(mode), colour_(live_ && environment("NO_COLOR").empty()) {
     set_listener(this);
 }
 
@@ -98,7 +98,8 @@ void Console::flush() {
 }
 
 void Console::tell(const std::string& label, const char* colour, const std::string& text) {
-    view_.print(cat(colour_ && colour != nullptr ? cat(colour, label, "\x1b[0m") : label, safe(text)));
+    view_.print(cat(colour_ && colour != nullptr ? cat(colour, label, "\x1b[0m") : label,
+                    live_ ? wrapped(safe(text), label.size(), 4, terminal_columns() - 1) : safe(text)));
 }
 
 void Console::message(Level level, const std::string& text) {

@@ -42,6 +42,7 @@ private:
     void report(const std::vector<Error>& errors);
 
     const Mode mode_;
+    const bool live_ = is_live_terminal();
     const bool colour_;
     Json result_ = Json::object({});
     std::mutex mutex_;

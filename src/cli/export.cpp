@@ -19,6 +19,7 @@ void export_zstd(const Args& args, Bundle& bundle, Console& console) {
     if (!args.selection.only.empty())
         throw Error(Kind::input, "the zstd form is the whole bundle, so --only does not go with it",
                     "use `bundle build -f BUNDLE --only KINDS` first");
+    spare_unless(args.output, "\x28\xb5\x2f\xfd", "in the zstd form");
     AtomicFile out(args.output);
     {
         Progress progress("compressing", bundle.layout().size());
@@ -64,6 +65,18 @@ Lock part_to_export(Lock lock, const Args& args, const Catalog& catalog) {
     return lock;
 }
 
+void warn_of_mismatch(const Cluster& cluster, const Summary& summary) {
+    const auto lacks = [&](const std::string& what) {
+        warn(cat(cluster.file, " wants ", what,
+                 ", which the bundle was not built for; `bundle check` lists the gaps"));
+    };
+    if (!cluster.kubernetes.empty() && !has(summary.kubernetes, cluster.kubernetes))
+        lacks("Kubernetes " + cluster.kubernetes);
+    for (const auto& host : cluster.hosts) {
+        if (!has(summary.arches, host.arch.str()) && !has(summary.arches, "all")) lacks(host.arch.str());
+    }
+}
+
 Strings next_commands(const Bundle& whole, const Lock& part, const Args& args, const Cluster* cluster,
                       const Catalog& catalog) {
     const auto& plan = whole.lock().plan;
@@ -80,6 +93,15 @@ Strings next_commands(const Bundle& whole, const Lock& part, const Args& args, c
     if (!is_artifact &&
         std::filesystem::weakly_canonical(args.output) != std::filesystem::weakly_canonical("kubekey"))
         lines.push_back(cat("mkdir -p kubekey && cp -a ", output, "/. kubekey/"));
+    if (holds("kk/")) {
+        const auto packed = cat("kk/", plan.summary.kubekey, '/',
+                                plan.summary.arches.size() == 1 && plan.summary.arches.front() != "all"
+                                    ? plan.summary.arches.front()
+                                    : "ARCH",
+                                "/*");
+        lines.push_back(is_artifact ? cat("tar -xzOf ", output, " --wildcards '", packed, "' | tar -xz kk")
+                                    : cat("tar -xzf kubekey/", packed, " kk"));
+    }
     if (holds("registry/")) lines.push_back("./kk init registry" + given);
     // KubeKey's own push fails on a new Harbor, as it creates no projects.
     const bool new_harbor = holds("registry/harbor/") && !plan.images.empty();
@@ -125,7 +147,8 @@ void run_export(const Args& args, Console& console) {
         export_zstd(args, opened.bundle, console);
         return;
     }
-    spare_bundle(args.output);
+    spare_unless(args.output, "\x1f\x8b\x08", args.format == "files" ? "a folder" : "an artifact");
+    if (cluster) warn_of_mismatch(*cluster, opened.lock().plan.summary);
     const auto catalog = Catalog::load(args.catalogs);
     const auto part = part_to_export(opened.lock(), args, catalog);
     const auto report = args.format == "files" ? export_files(part, opened.blobs, args.output)

@@ -7,16 +7,11 @@ namespace {
 
 constexpr std::size_t width = 79;
 
-/// A term, and its text wrapped in a column that starts at `indent`.
+/// A term, and its text in a column that starts at `indent`.
 std::string entry(const std::string& term, const std::string& text, std::size_t indent) {
-    std::string out, line = term;
-    if (indent > 0 && line.size() + 2 > indent) out = std::exchange(line, "") + '\n';
-    for (const auto& word : words(text)) {
-        if (line.size() > indent && line.size() + 1 + word.size() > width) out += std::exchange(line, "") + '\n';
-        line.resize(std::max(indent, line.empty() ? 0 : line.size() + 1), ' ');
-        line += word;
-    }
-    return out + line + '\n';
+    const bool own_line = indent > 0 && term.size() + 2 > indent;
+    return cat(term, own_line ? "\n" : "", std::string(own_line ? indent : indent - term.size(), ' '),
+               wrapped(text, indent, indent, width), '\n');
 }
 
 std::string examples_of(const Strings& examples) {

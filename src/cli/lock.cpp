@@ -14,8 +14,8 @@ void run_lock(const Args& args, Console& console) {
     Sources sources(http, job.mirrors(), job.source_auths());
     auto lock = job.plan();
     const auto path = args.output.empty() ? Path(default_name(lock.plan.summary, args) + ".lock") : args.output;
-    spare_bundle(path);
     for (const auto& input : args.inputs) spare_input(path, input);
+    spare_unless(path, "bundle-lock", "a lock");
     AtomicFile out(path);
 
     Stash stash;

@@ -44,9 +44,12 @@ Lock lock_in(const Path& path, const Args& args) {
     return read_lock(decode_text(read_file(path, limits::lock_file)), path, Kind::input);
 }
 
-void spare_bundle(const Path& output) {
-    if (is_file(output) && is_bundle(output))
-        throw Error(Kind::input, cat(output, " is a bundle, and would be overwritten"), "choose another name");
+void spare_unless(const Path& output, std::string_view mark, std::string_view kind) {
+    if (!is_file(output)) return;
+    std::string start(512, '\0');
+    start.resize(File::open(output).read_at(0, start));
+    if (contains(start, mark) || start.find_first_not_of('\0') == std::string::npos) return;
+    throw Error(Kind::input, cat(output, " exists and is not ", kind), "choose another name, or remove it");
 }
 
 void spare_input(const Path& output, const Path& input) {

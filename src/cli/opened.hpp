@@ -21,8 +21,8 @@ struct Opened {
 /// A bundle's lock, or a lock file.
 Lock lock_in(const Path& path, const Args& args);
 
-/// Refuses to write something else over a bundle.
-void spare_bundle(const Path& output);
+/// Refuses to overwrite a file of another kind: one that has content, but not `mark` near its start.
+void spare_unless(const Path& output, std::string_view mark, std::string_view kind);
 /// Refuses an output that is the input.
 void spare_input(const Path& output, const Path& input);
 

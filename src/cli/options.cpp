@@ -173,15 +173,15 @@ OptionGroup push_options() {
 }
 
 OptionGroup common_options() {
-    return {
-        "Everywhere",
-        {{"--json", "", "Print one JSON object, on failure too", ignore},
-         {"-q,--quiet", "", "Print nothing unless something fails or is left out", ignore},
-         {"-v,--verbose", "", "Print each request", ignore},
-         {"--jobs", "N", "Requests at once (default: by the link's latency)",
-          [](Args& args, Text text) { args.http.jobs = number_from(text, 1, 256); }},
-         {"--retries", "N", "Tries again after a failure that gained nothing (default 6)",
-          [](Args& args, Text text) { args.http.retries = static_cast<unsigned>(number_from(text, 0, 1000)); }}}};
+    return {"Everywhere",
+            {{"--json", "", "Print one JSON object, on failure too", ignore},
+             {"-q,--quiet", "", "Print nothing unless something fails or is left out", ignore},
+             {"-v,--verbose", "", "Print each request", ignore},
+             {"--jobs", "N", "Requests at once (default: by the link's latency)",
+              [](Args& args, Text text) { args.http.jobs = number_from(text, 1, 256); }},
+             {"--retries", "N", "Retries in a row without progress (default 6)", [](Args& args, Text text) {
+                  args.http.retries = static_cast<unsigned>(number_from(text, 0, 1000));
+              }}}};
 }
 
 const std::vector<Command>& commands() {

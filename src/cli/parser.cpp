@@ -4,6 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "archive/bundle.hpp"
+#include "archive/volumes.hpp"
 #include "cli/help.hpp"
 
 namespace bundle {
@@ -28,7 +30,16 @@ Error unknown_option(const Command& command, const std::string& word) {
     for (const auto& group : command.groups) {
         for (const auto& option : group.options) known.push_back(after_last(option.names, ','));
     }
-    const auto guess = name == "--password" ? "--password-stdin" : nearest(name, known);
+    // What docker, crane and kk call them.
+    const std::map<std::string, std::string> habits = {{"--password", "--password-stdin"},
+                                                       {"-p", "--password-stdin"},
+                                                       {"-u", "--username"},
+                                                       {"--insecure", "--insecure-skip-tls-verify"},
+                                                       {"--platform", "--arch"},
+                                                       {"--with-kubernetes", "--k8s"},
+                                                       {"--with-kubesphere", "--kubesphere"},
+                                                       {"-m", "--from"}};
+    const auto guess = nearest(habits.contains(name) ? habits.at(name) : name, known);
     return {Kind::input, cat("bundle ", command.name, " has no option ", name),
             guess ? cat("did you mean ", *guess, '?') : cat("see `bundle ", command.name, " --help`")};
 }
@@ -42,11 +53,24 @@ void take_operands(const Command& command, Strings rest, Args& args) {
     const auto slots = words(command.operands);
     const auto required = static_cast<std::size_t>(
         std::ranges::count_if(slots, [](const std::string& slot) { return !slot.starts_with('['); }));
-    if (rest.size() < required || rest.size() > slots.size()) {
+    // A pattern such as site.tar.0* names one set.
+    if (slots.size() == 1)
+        rest.erase(
+            std::unique(rest.begin(), rest.end(),
+                        [](const std::string& a, const std::string& b) { return set_name(a) == set_name(b); }),
+            rest.end());
+    const auto example = "for example: " + command.examples.front();
+    if (rest.size() < required)
+        throw Error(Kind::input, cat("bundle ", command.name, " needs ", command.operands),
+                    cat(command.summary, "; ", example));
+    if (rest.size() > slots.size()) {
+        const auto config =
+            std::ranges::find_if(rest, [](const std::string& word) { return is_file(word) && !is_bundle(word); });
         throw Error(Kind::input,
-                    cat("bundle ", command.name, " takes ", slots.empty() ? "only options" : command.operands,
-                        ", and was given ", count_of(rest.size(), "other word")),
-                    cat("for example: ", command.examples.front()));
+                    cat("bundle ", command.name, " takes ",
+                        slots.empty() ? "only options" : cat(command.operands, " and options"),
+                        ", but has a word too many"),
+                    config != rest.end() ? cat("did you mean -f ", *config, '?') : example);
     }
     args.operands = std::move(rest);
 }

@@ -16,17 +16,17 @@ void put(const std::string& text) {
     std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-std::size_t columns() {
-    winsize size{};
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 std::string duration_of(std::uint64_t seconds) {
     if (seconds >= 3600) return cat(seconds / 3600, "h", seconds % 3600 / 60, "m");
     return seconds >= 60 ? cat(seconds / 60, "m", seconds % 60, "s") : cat(seconds, "s");
 }
 
 }  // namespace
+
+std::size_t terminal_columns() {
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
 
 bool is_live_terminal() {
     return isatty(STDERR_FILENO) == 1 && environment("TERM") != "dumb";
@@ -79,11 +79,11 @@ void ProgressView::tick() {
         return;
     }
     constexpr std::size_t room_for_text = 58;
-    const auto width = std::min<std::size_t>(40, columns() - std::min(columns(), room_for_text));
+    const auto width = std::min<std::size_t>(40, terminal_columns() - std::min(terminal_columns(), room_for_text));
     const auto filled =
         std::min<std::size_t>(width, samples_.back().second * width / std::max<std::uint64_t>(1, progress_->total));
     const auto bar = width < 5 ? "" : cat('[', std::string(filled, '#'), std::string(width - filled, '-'), "] ");
-    put(cat('\r', cat(progress_->label, ' ', bar, figures()).substr(0, columns() - 1), "\x1b[K"));
+    put(cat('\r', cat(progress_->label, ' ', bar, figures()).substr(0, terminal_columns() - 1), "\x1b[K"));
     drawn_ = true;
 }
 

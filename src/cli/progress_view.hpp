@@ -12,6 +12,7 @@ namespace bundle {
 
 /// Whether standard error is a terminal that can redraw a line.
 bool is_live_terminal();
+std::size_t terminal_columns();
 
 /// Standard error: a live bar on a terminal, a plain line now and then anywhere else, and messages between them.
 class ProgressView {

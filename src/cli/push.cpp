@@ -10,6 +10,28 @@
 namespace bundle {
 namespace {
 
+void print_next(const Bundle& bundle, const Args& args, const Target& target, Console& console) {
+    const auto each = [](const char* flag, const std::vector<Path>& paths) {
+        std::string words;
+        for (const auto& path : paths) words += cat(' ', flag, ' ', shell_quote(path));
+        return words;
+    };
+    const auto file = shell_quote(bundle.path()) + each("--volumes", args.volumes);
+    const auto config = each("-f", args.inputs), trust = each("--ca-file", args.http.tls.ca_files);
+    console.summary("Next:");
+    console.summary(config.empty() ? cat("  bundle config kubekey ", target.flags(), trust)
+                                   : cat("  bundle check ", file, config, ' ', target.flags(), trust));
+    const auto& lock = bundle.lock();
+    if (lock.plan.files.empty()) return;
+    const bool takes_artifact = has(Strings{"slash", "colon"}, lock.plan.summary.artifact_names);
+    console.summary(
+        cat("  bundle export ", file,
+            !lock.omitted.empty() && args.reuse.empty() ? " --reuse EARLIER_BUNDLE" : each("--reuse", args.reuse),
+            config.empty() ? ' ' + target.flags() : config,
+            takes_artifact ? " --format kubekey --only files,charts -o kubesphere.tar.gz"
+                           : " --format files -o kubekey"));
+}
+
 void run_push(const Args& args, Console& console) {
     const auto file = cluster_from(args);
     const auto* cluster = file ? &*file : nullptr;
@@ -24,7 +46,7 @@ void run_push(const Args& args, Console& console) {
     }
     std::optional<AtomicFile> receipt;
     if (!args.receipt.empty() && !args.dry_run) {
-        spare_bundle(args.receipt);
+        spare_unless(args.receipt, "bundle-receipt", "a receipt");
         receipt.emplace(args.receipt);
     }
 
@@ -40,16 +62,12 @@ void run_push(const Args& args, Console& console) {
         console.summary(cat("Wrote ", args.receipt, ": carry it out, and build the next bundle with --since it"));
     }
 
-    const auto path = shell_quote(opened.bundle.path());
     console.set("filesNotPushed", lock.plan.files.size());
     if (!lock.plan.files.empty())
         console.summary(cat("Binaries do not go into a registry: ", count_of(lock.plan.files.size(), "file"),
                             " stay in the bundle"));
     if (args.dry_run) return;
-    console.summary("Next:");
-    console.summary(cluster != nullptr ? cat("  bundle check -f ", shell_quote(args.inputs.front()))
-                                       : cat("  bundle config kubekey ", target.flags()));
-    if (!lock.plan.files.empty()) console.summary(cat("  bundle export ", path, " --format files -o kubekey"));
+    print_next(opened.bundle, args, target, console);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ std::string output_key(const Plan& plan, const Target& target, const std::string
 
 void run_sync(const Args& args, Console& console) {
     const auto start = std::chrono::steady_clock::now();
-    if (!args.metrics.empty()) spare_bundle(args.metrics);
+    spare_unless(args.metrics, "bundle_sync_", "a file of these metrics");
     SyncOutcome outcome{.target = args.registry, .shard = args.shard};
     std::optional<HostLock> exclusive;
     bool overlapping = false;

@@ -18,10 +18,14 @@ void look_inside(Opened& opened, Console& console) {
                                          {"program", reading.program},
                                          {"notChecked", reading.not_checked}});
                 }));
+    std::map<std::string, Strings> unchecked;  // by the reason
     for (const auto& reading : readings) {
         if (!reading.not_checked.empty())
-            console.line(
-                cat("not checked: ", trim(cat(reading.image, ' ', reading.config)), ": ", reading.not_checked));
+            unchecked[reading.not_checked].push_back(trim(cat(reading.image, ' ', reading.config)));
+    }
+    for (const auto& [reason, images] : unchecked) {
+        console.line("not checked: " + reason);
+        for (const auto& image : images) console.line("  " + image);
     }
     problems.raise();
     const auto checked = static_cast<std::size_t>(std::ranges::count(readings, "", &DeepReading::not_checked));
@@ -31,7 +35,7 @@ void look_inside(Opened& opened, Console& console) {
 }
 
 void run_verify(const Args& args, Console& console) {
-    if (!args.receipt.empty()) spare_bundle(args.receipt);
+    spare_unless(args.receipt, "bundle-receipt", "a receipt");
     Opened opened(args, Bundle::Check::lock_only);
     const auto& path = opened.bundle.path();
     auto verdict = verify_bundle(opened.bundle);

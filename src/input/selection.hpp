@@ -13,6 +13,7 @@ struct Selection {
     Platforms arches;
     bool all_arches = false;
     Strings only, exclude;
+    bool names_features_left_out = true;  // of no use once the bundle is built
 
     std::vector<ImageRequest> images;
     std::vector<FileRequest> files;

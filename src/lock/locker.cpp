@@ -34,7 +34,7 @@ void pin_images_and_sizes(Lock& lock, LockContext& context, Problems& problems) 
         if (!file.size) files.push_back(&file);
     }
     context.sources.expect(lock.plan.images);
-    Progress progress("locking", images.size() + files.size(), Progress::Unit::items);
+    Progress progress("looking up", images.size() + files.size(), Progress::Unit::items);
     std::mutex mutex;
     parallel_for(progress.total, context.sources.http().width(), [&](std::size_t index) {
         if (index < files.size()) {

@@ -109,7 +109,7 @@ void pin_chart(Chart& chart, LockContext& context, Lock& lock) {
         note(cat("chart ", pin.name, ": version ", pin.version, " is chosen and locked"));
     if (!fetched.checked)
         warn(cat("chart ", pin.name, ' ', pin.version,
-                 " has no checksum to be held against; the lock pins this first download, ", pin.archive.digest));
+                 " has no published checksum; the lock pins this first download, ", pin.archive.digest));
 
     auto& plan = lock.plan;
     if (chart.find_images && plan.wants("images")) {

@@ -77,7 +77,7 @@ void download_file(FileItem& file, LockContext& context, Progress& progress) {
     const Digest digest(hash.finish());
     if (file.sha256 && file.sha256 != digest) throw digest_mismatch(*file.sha256, digest);
     if (!file.sha256)
-        warn(cat(file.label(), " has no checksum to be held against; the lock pins this first download, ", digest));
+        warn(cat(file.label(), " has no published checksum; the lock pins this first download, ", digest));
     file.sha256 = digest;
     file.size = size;
     if (spool) context.stash.keep(digest, std::move(*spool));

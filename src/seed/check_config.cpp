@@ -54,8 +54,8 @@ void check_private_registry(const Site& site) {
             "keep one of the two");
     }
     if ((site.nodes.plain_http || site.pushed.plain_http) && !has(registry.insecure, site.nodes.host)) {
-        warn(cat(registry.where, ": plainHTTP does not reach the container runtime; list ", site.nodes.host,
-                 " under insecureRegistries too"));
+        warn(cat(registry.where, ": the registry speaks plain HTTP, which the container runtime refuses unless ",
+                 site.nodes.host, " is under insecureRegistries"));
     }
 }
 

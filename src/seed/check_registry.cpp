@@ -84,15 +84,16 @@ private:
             return;
         }
         const auto other = found_elsewhere(site_, registry_, image, cat(repository, ':', tag_of(image.source)));
-        const auto message = cat("it is not in the registry (", join(image.reasons), ')',
-                                 other.empty() ? "" : "; the registry has it as " + other);
+        const auto message = cat("not in the registry", other.empty() ? "" : "; the registry has it as " + other);
         if (image.optional) {
             warn(cat(item, ": ", message, "; the install only warns without it"));
         } else {
-            site_.gap(item, message,
-                      other.empty()
-                          ? cat("push a bundle that has it: bundle push ", names_.flags())
-                          : "push again with -f " + site_.cluster.file + ", or make the config match the push");
+            site_.gap(
+                item, message,
+                other.empty()
+                    ? cat("push a bundle that has it: bundle push ",
+                          Target{site_.pushed.host, names_.path, names_.space, site_.pushed.plain_http}.flags())
+                    : "push again with -f " + site_.cluster.file + ", or make the config match the push");
         }
     }
 

@@ -80,7 +80,7 @@ void Placement::find_base(Need& need, const Target& target) {
     if (!need.holders.empty() || source_.holds(need.blob.digest)) return;
     fail(need.blob.digest,
          Error(Kind::refused,
-               cat("this delta relies on its base ", base.label, ", which ", registry_.host(), " does not hold in ",
+               cat("this delta relies on its base bundle, whose ", base.label, " is not in ", registry_.host(), '/',
                    repository),
                "push the earlier bundle first, with the same --registry and --namespace, or give it with --reuse"));
 }

@@ -69,7 +69,7 @@ void survey_tag(Registry& registry, Destination& destination, const Manifest& ou
         held.platforms = manifest ? platforms_of(registry, destination.repository, *manifest) : Platforms{};
     }
     if (const auto lost = lacking(*held.platforms, destination.platforms); !lost.empty()) {
-        throw Error(Kind::refused, cat(move, ", losing ", join(lost)),
+        throw Error(Kind::refused, cat("moving the tag would mean losing ", join(lost)),
                     "build with those architectures too, or drop them with --force");
     }
 }

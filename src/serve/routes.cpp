@@ -94,7 +94,8 @@ void Routes::add_downloads() {
     auto entries = Json::object({});
     for (auto& [name, list] : releases) entries.set(name, std::move(list));
     pages_["/charts/index.yaml"] = Json::object({{"apiVersion", "v1"}, {"entries", entries}}).pretty();
-    pages_["/"] = "Images: /v2/_catalog\nBinaries: /files/SHA256SUMS\nHelm repository: /charts/index.yaml\n";
+    for (const auto* folder : {"/", "/files", "/files/", "/charts", "/charts/"})
+        pages_[folder] = "Images: /v2/_catalog\nBinaries: /files/SHA256SUMS\nHelm repository: /charts/index.yaml\n";
 }
 
 Reply Routes::handle(const Incoming& request) {

@@ -61,7 +61,11 @@ def test_the_login_is_checked_once_and_no_cookie_is_replayed(run, stand_in):
 
 
 def test_tokens_that_expire_mid_push_are_renewed(run, stand_in, source):
-    stand_in.hook = lambda asked: stand_in.tokens.clear() if len(stand_in.log) % 5 == 0 else None
+    def expire(asked):
+        if len(stand_in.log) % 5 == 0 and stand_in.log[-2].path != "/service/token":
+            stand_in.tokens.clear()
+
+    stand_in.hook = expire
     run("push", "--registry", stand_in.url, "--jobs=1", env=login(*ADMIN))
     assert len(stand_in.seen("GET", "/service/token")) > 5
     assert content.pull(stand_in, "team/app", "v1") == content.pull(source, "team/app", "v1")

@@ -134,7 +134,7 @@ def test_files_are_checked_or_pinned_and_the_output_says_which(run, files):
     data = b"#!/bin/sh\n"
     run.write(files.root / "tool", data)
     run("build", f"--file={files.url}/tool", "-o", "a/x.tar").says("first download", content.sha256(data))
-    assert sum(asked.sent for asked in files.log) == 2 * len(data)  # the probe, and one download
+    assert len([asked for asked in files.log if "Range" not in asked.headers]) == 1
     run("build", f"--file={files.url}/tool#sha256={content.sha256(data)}", "-o", "b/x.tar").omits("first download")
     run("build", f"--file={files.url}/tool#sha256={'0' * 64}", "-o", "c/x.tar", code=6).says("does not match")
     run("build", f"--file={files.url}/no1", f"--file={files.url}/no2", code=3).says("no1", "no2")

@@ -99,7 +99,7 @@ def test_signatures(run, world, gate, algorithm, check):
     for name in "key", "other":
         run.tool("openssl", "genpkey", *algorithm.split(), "-out", f"{name}.pem")
         run.tool("openssl", "pkey", "-in", f"{name}.pem", "-pubout", "-out", f"{name}.pub")
-    run("build", "-f", world.bundle, "--sign=key.pub", "-o", "s.tar", code=2).says("private key")
+    run("build", "-f", world.bundle, "--sign=key.pub", "-o", "s.tar", code=2).says("give the private one")
     run("build", "-f", world.bundle, "--sign=key.pem", "-o", "s.tar")
     run("verify", "s.tar", "--key=key.pub").says("signed by key.pub")
     run.write("lock", member(run / "s.tar", "bundle.lock.json"))
@@ -202,7 +202,7 @@ def test_a_delta_is_the_changed_layer_plus_metadata(run, build, source, target, 
 def test_case_25_repeated_and_skipped_deltas(run, source, gate, target, months):
     run("push", "feb.tar", "--registry", gate.url)
     gate.log.clear()
-    run("push", "apr.tar", "--registry", gate.url, code=7).says("relies on its base docker.io/team/app:v1")
+    run("push", "apr.tar", "--registry", gate.url, code=7).says("base bundle, whose docker.io/team/app:v1")
     assert gate.writes() == []
     run("push", "mar.tar", "--registry", gate.url)
     gate.log.clear()

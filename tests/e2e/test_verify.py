@@ -19,7 +19,7 @@ X86, ARM = elf_header("amd64"), elf_header("arm64")
     ([{"usr/bin/real": ARM, "bin": "usr/bin", "app": "../bin/./real"}], {}, 6, "program for arm64"),
     ([{"app": b"#!/bin/sh -e\n", "bin/sh": "busybox", "bin/busybox": ARM}], {}, 6, "/bin/sh is a program for arm64"),
     ([{"app": b"#!/usr/bin/env python\n", "opt/python": ARM}], {"Env": ["PATH=/opt"]}, 6, "/opt/python is a"),
-    ([{"app": b"#!/usr/bin/python3\n"}], {}, 0, "not checked: docker.io/team/app:v1 amd64: the script's interpreter"),
+    ([{"app": b"#!/usr/bin/python3\n"}], {}, 0, "not checked: the script's interpreter"),
     ([{"app": ARM}, {".wh.app": b""}], {}, 0, "/app is not in the image"),
     ([{"a/run": ARM, "b/run": X86}, {"a/.wh..wh..opq": b""}],
      {"Env": ["PATH=/a:/b"], "Entrypoint": ["run"]}, 0, "1 of 1"),
