@@ -26,9 +26,16 @@ Error bad(const std::string& where, const std::string& problem) {
     return Error(Kind::input, problem, "see docs/catalog.md for the format").about(where);
 }
 
+Strings in_order(const std::multimap<std::optional<Version>, std::string>& sorted) {
+    Strings versions;
+    for (const auto& [order, version] : sorted) versions.push_back(version);
+    return versions;
+}
+
 void add_checksum(Catalog& catalog, Variables row) {
     auto& entry = catalog.checksums[row["component"]][row["version"]][row["arch"]];
-    entry.sha256 = lower(row["sha256"]) == "upstream" ? std::nullopt : std::optional(Digest::from_hex(row["sha256"]));
+    entry.sha256 =
+        lower(row["sha256"]) == "upstream" ? std::nullopt : std::optional(Digest::from_hex(row["sha256"]));
     if (!row["kk_first"].empty()) entry.first_release = row["kk_first"];
     if (!row["kk_last"].empty()) entry.last_release = row["kk_last"];
 }
@@ -130,10 +137,13 @@ bool Checksum::listed_by(const std::string& release) const {
 }
 
 void Catalog::add_file(const std::string& name, const std::string& text) {
-    if (lower(name).ends_with(".tsv")) { add_table(*this, name, text); return; }
-const auto documents = parse_yaml(text, name);
-if (documents.empty()) throw bad(name, "it is empty");
-for (const auto& document : documents) add_rules(*this, name, document);
+    if (lower(name).ends_with(".tsv")) {
+        add_table(*this, name, text);
+        return;
+    }
+    const auto documents = parse_yaml(text, name);
+    if (documents.empty()) throw bad(name, "it is empty");
+    for (const auto& document : documents) add_rules(*this, name, document);
 }
 
 Catalog Catalog::load(const std::vector<Path>& overlays) {
@@ -163,10 +173,9 @@ const std::vector<Rule>& Catalog::rules(const std::string& section) const {
 }
 
 Strings Catalog::release_names() const {
-    Strings names;
-    for (const auto& [name, release] : releases) names.push_back(name);
-    std::ranges::sort(names, version_less);
-    return names;
+    std::multimap<std::optional<Version>, std::string> sorted;
+    for (const auto& [name, release] : releases) sorted.emplace(Version::parse(name), name);
+    return in_order(sorted);
 }
 
 Strings Catalog::versions_of(const std::string& id, const std::string& arch, const std::string& release) const {
@@ -180,9 +189,7 @@ Strings Catalog::versions_of(const std::string& id, const std::string& arch, con
             if (std::ranges::any_of(arches, fits)) sorted.emplace(Version::parse(version), version);
         }
     }
-    Strings versions;
-    for (const auto& [order, version] : sorted) versions.push_back(version);
-    return versions;
+    return in_order(sorted);
 }
 
 const Checksum* Catalog::checksum(const std::string& id, const std::string& version,

@@ -224,18 +224,18 @@ void Recipe::check_notes(Problems& problems) const {
 
 std::set<std::string> Recipe::applicable_features() const {
     std::set<std::string> found;
+    auto facts = facts_;
+    const auto try_with = [&](const Rule& rule, const std::string& feature, bool on) {
+        if (found.contains(feature)) return;
+        facts.features = facts_.features;
+        facts.features.erase(feature);
+        if (on) facts.features.insert(feature);
+        if (rule.when.holds(facts)) found.insert(feature);
+    };
     const auto consider = [&](const Rule& rule) {
         if (!facts_.expand(rule.get("image") + rule.get("version"))) return;
-        for (const auto& feature : rule.when.mentions("with")) {
-            auto facts = facts_;
-            facts.features.insert(feature);
-            if (rule.when.holds(facts)) found.insert(feature);
-        }
-        for (const auto& feature : rule.when.mentions("without")) {
-            auto facts = facts_;
-            facts.features.erase(feature);
-            if (rule.when.holds(facts)) found.insert(feature);
-        }
+        for (const auto& feature : rule.when.mentions("with")) try_with(rule, feature, true);
+        for (const auto& feature : rule.when.mentions("without")) try_with(rule, feature, false);
     };
     for (const auto* section : {"images", "files", "charts", "implied"})
         std::ranges::for_each(catalog_.rules(section), consider);

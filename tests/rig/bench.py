@@ -17,7 +17,6 @@ CORPORA = {  # images, bytes outside the bases, base size factor, architectures
     "cluster": (*corpus.PROFILES["cluster"], ["amd64", "arm64"]),
     "many": (*corpus.PROFILES["many"], ["amd64", "arm64"]),
     "many-x10": (4000, 1000 * corpus.MB, 0.02, ["amd64"]),
-    "cluster-x10": (400, 9650 * corpus.MB, 1.0, ["amd64"]),
 }
 BLOBS = {"blob": 10**9, "blob-x10": 10**10}
 SKOPEO = "skopeo --insecure-policy copy -q --src-tls-verify=false --dest-tls-verify=false"
