@@ -71,8 +71,8 @@ std::vector<Subject> subjects_of(const Lock& lock) {
             for (const auto& entry : index->entries) {
                 const auto& child = lock.manifests.at(entry.manifest.digest);
                 if (!entry.attestation && !child.is_index())
-                    subjects.push_back(
-                        {&child, DeepReading{.image = image.source.str(), .index = entry.platform ? entry.platform->arch : ""}});
+                    subjects.push_back({&child, DeepReading{.image = image.source.str(),
+                                                            .index = entry.platform ? entry.platform->arch : ""}});
             }
         }
     }

@@ -164,7 +164,9 @@ Error syntax_error(const std::string& text, const std::string& file, int line, c
         hint =
             "the file has curly quotes or no-break spaces and looks pasted from a web page, which also loses "
             "indentation and list dashes; copy it again from its original";
-    } else if (text.starts_with("```") || contains(text, "\n```")) { hint = "remove the ``` lines that came with it from a web page or chat"; } else if (contains(text, "\n\t")) {
+    } else if (text.starts_with("```") || contains(text, "\n```")) {
+        hint = "remove the ``` lines that came with it from a web page or chat";
+    } else if (contains(text, "\n\t")) {
         hint = "the file is indented with tabs; YAML needs spaces";
     }
     return Error(Kind::input, cat("not valid YAML: ", cause), hint).about(cat(file, ':', line));

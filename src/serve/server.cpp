@@ -70,7 +70,8 @@ void send(Stream& stream, Client& client, const Reply& reply, bool with_body, bo
     http::write_header(stream, serializer);
     if (!with_body || !reply.body) return;
     std::vector<char> buffer(std::min<std::uint64_t>(write_size, reply.length + 1));
-    const auto in = reply.body(); while (const auto count = in(buffer)) {
+    const auto in = reply.body();
+    while (const auto count = in(buffer)) {
         client.allow(write_timeout);
         asio::write(stream, asio::buffer(buffer.data(), count));
     }
