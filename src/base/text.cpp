@@ -45,7 +45,7 @@ Strings split(std::string_view text, char separator) {
 Strings words(std::string_view text, std::string_view separators) {
     Strings parts;
     while (!text.empty()) {
-        const auto end = std::min(text.find_first_of(separators), text.size());
+        const auto end = static_cast<std::size_t>(std::ranges::find_first_of(text, separators) - text.begin());
         if (auto word = trim(text.substr(0, end)); !word.empty()) parts.push_back(std::move(word));
         text.remove_prefix(std::min(end + 1, text.size()));
     }
@@ -65,7 +65,9 @@ std::string after_last(std::string_view text, char separator) {
 std::string trim(std::string_view text) {
     static constexpr std::array<std::string_view, 10> spaces = {" ",      "\t",     "\r",     "\n",     "\x1a",
                                                                 "\u00a0", "\u3000", "\u200b", "\u202f", "\ufeff"};
+    const auto visible = [](char c) { return c > ' ' && c <= '~'; };
     for (std::size_t before = 0; before != text.size();) {
+        if (text.empty() || (visible(text.front()) && visible(text.back()))) break;
         before = text.size();
         for (const auto space : spaces) {
             if (text.starts_with(space)) text.remove_prefix(space.size());

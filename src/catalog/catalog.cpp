@@ -32,7 +32,7 @@ Strings in_order(const std::multimap<std::optional<Version>, std::string>& sorte
     return versions;
 }
 
-void add_checksum(Catalog& catalog, Variables row) {
+void add_checksum(Catalog& catalog, Variables& row) {
     auto& entry = catalog.checksums[row["component"]][row["version"]][row["arch"]];
     entry.sha256 =
         lower(row["sha256"]) == "upstream" ? std::nullopt : std::optional(Digest::from_hex(row["sha256"]));
@@ -40,9 +40,9 @@ void add_checksum(Catalog& catalog, Variables row) {
     if (!row["kk_last"].empty()) entry.last_release = row["kk_last"];
 }
 
-void add_row(Catalog& catalog, Variables row) {
+void add_row(Catalog& catalog, Variables& row) {
     if (row.contains("sha256") && row.contains("component") && row.contains("version") && row.contains("arch")) {
-        add_checksum(catalog, std::move(row));
+        add_checksum(catalog, row);
     } else if (row.contains("kk")) {
         auto& release = catalog.releases[row["kk"]];
         for (const auto& [name, value] : row) release[name] = value;
@@ -57,6 +57,7 @@ void add_row(Catalog& catalog, Variables row) {
 
 void add_table(Catalog& catalog, const std::string& name, const std::string& text) {
     Strings columns;
+    Variables row;  // kept from line to line: every start reads thousands of them
     int number = 0;
     for (const auto& line : split(text, '\n')) {
         ++number;
@@ -69,15 +70,14 @@ void add_table(Catalog& catalog, const std::string& name, const std::string& tex
         if (cells.size() != columns.size())
             throw bad(cat(name, ':', number), cat(cells.size(), " cells where the header has ", columns.size(),
                                                   "; write - for an empty one"));
-        Variables row;
         for (std::size_t i = 0; i < cells.size(); ++i) row[columns[i]] = cells[i] == "-" ? "" : cells[i];
         try {
-            add_row(catalog, std::move(row));
+            add_row(catalog, row);
         } catch (const Error& error) {
             throw error.about(cat(name, ':', number));
         }
     }
-    if (columns.empty() || columns.size() < 2)
+    if (columns.size() < 2)
         throw bad(name, "it has no header line of columns separated by tabs or spaces");
 }
 
