@@ -8,6 +8,7 @@
 #include "cli/job.hpp"
 #include "cli/opened.hpp"
 #include "cli/options.hpp"
+#include "cli/program_name.hpp"
 #include "lock/format.hpp"
 
 namespace bundle {
@@ -45,6 +46,10 @@ Path output_of(const Args& args, const Summary& summary) {
     return output;
 }
 
+Path self_beside(const Path& output) {
+    return folder_of(output) / "bundle";
+}
+
 void copy_self(const Path& to) {
     AtomicFile copy(to);
     drain(File::open("/proc/self/exe").reader(), [&](std::string_view bytes) { copy.write(bytes); });
@@ -77,10 +82,11 @@ void report_on(const BuildReport& report, const Path& output, const Job& job, Co
     const auto target = has_cluster ? "-f " + shell_quote(job.selection.clusters.front().file)
                                     : "--registry HOST [--namespace NAME]";
     console.summary("Next, at the site:");
-    console.summary("  bundle verify " + file);
+    const auto program = job.args.copy_self ? shell_quote(self_beside(output)) : program_name();
+    console.summary(cat("  ", program, " verify ", file));
     console.summary(lock.plan.images.empty() && lock.plan.charts.empty()
-                        ? cat("  bundle export ", file, " --format files -o kubekey")
-                        : cat("  bundle push ", file, ' ', target));
+                        ? cat("  ", program, " export ", file, " --format files -o kubekey")
+                        : cat("  ", program, " push ", file, ' ', target));
 }
 
 void run_build(const Args& args, Console& console) {
@@ -95,7 +101,7 @@ void run_build(const Args& args, Console& console) {
     auto lock = job.plan();
     BuildOptions options{output_of(args, lock.plan.summary), args.volume_size, args.signatures, {}, job.sweeps};
     if (!args.since.empty()) options.since = holdings_in(args.since, args);
-    const auto self = options.output.parent_path() / "bundle";
+    const auto self = self_beside(options.output);
     if (args.copy_self) spare_input(options.output, self);
 
     Reuse reuse;

@@ -8,6 +8,7 @@
 #include "base/encoding.hpp"
 #include "base/interrupt.hpp"
 #include "base/process.hpp"
+#include "cli/program_name.hpp"
 
 namespace bundle {
 namespace {
@@ -16,8 +17,13 @@ constexpr const char* red = "\x1b[1;31m";
 constexpr const char* yellow = "\x1b[1;33m";
 constexpr const char* cyan = "\x1b[1;36m";
 
+/// Messages quote a command as `bundle ...`, whatever the program is called.
+std::string renamed(const std::string& text) {
+    return replace_all(text, "`bundle ", cat('`', program_name(), ' '));
+}
+
 std::string safe(const std::string& text) {
-    return printable(mask_userinfo(text));
+    return printable(mask_userinfo(renamed(text)));
 }
 
 int exit_code(Kind kind) {
@@ -64,7 +70,7 @@ Console::~Console() {
 
 void Console::line(const std::string& text) {
     if (mode_.json) return;
-    const auto bytes = printable(text) + '\n';
+    const auto bytes = printable(renamed(text)) + '\n';
     if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size()) output_failure_ = errno;
 }
 

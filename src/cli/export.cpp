@@ -10,6 +10,7 @@
 #include "cli/job.hpp"
 #include "cli/opened.hpp"
 #include "cli/options.hpp"
+#include "cli/program_name.hpp"
 #include "seed/settings.hpp"
 
 namespace bundle {
@@ -105,7 +106,7 @@ Strings next_commands(const Bundle& whole, const Lock& part, const Args& args, c
     if (holds("registry/")) lines.push_back("./kk init registry" + given);
     // KubeKey's own push fails on a new Harbor, as it creates no projects.
     const bool new_harbor = holds("registry/harbor/") && !plan.images.empty();
-    if (new_harbor) lines.push_back(cat("bundle push ", shell_quote(whole.path()), " -f ", config));
+    if (new_harbor) lines.push_back(cat(program_name(), " push ", shell_quote(whole.path()), " -f ", config));
     const bool by_flag = in_range(plan.summary.kubesphere, "3") && cluster != nullptr && !cluster->kubesphere;
     if (plan.summary.kubernetes.empty() && is_artifact) {
         lines.push_back("./kk artifact images push" + given);
@@ -135,7 +136,7 @@ Strings next_commands(const Bundle& whole, const Lock& part, const Args& args, c
 void run_export(const Args& args, Console& console) {
     if (!has(Strings{"kubekey", "files", "zstd"}, args.format) || args.output.empty()) {
         throw Error(Kind::input, "export needs --format kubekey, files or zstd, and -o PATH",
-                    "for example: bundle export --format kubekey -o kubesphere.tar.gz");
+                    "for example `bundle export --format kubekey -o kubesphere.tar.gz`");
     }
     const auto cluster = cluster_from(args);
     const auto target = target_from(args, cluster ? &*cluster : nullptr);

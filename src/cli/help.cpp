@@ -1,4 +1,5 @@
 #include "cli/help.hpp"
+#include "cli/program_name.hpp"
 
 #include <utility>
 
@@ -15,13 +16,15 @@ std::string entry(const std::string& term, const std::string& text, std::size_t 
 }
 
 std::string examples_of(const Strings& examples) {
-    return cat("\nExample", examples.size() > 1 ? "s" : "", ":\n  ", join(examples, "\n  "), '\n');
+    auto text = cat("\nExample", examples.size() > 1 ? "s" : "", ":\n");
+    for (const auto& example : examples) text += cat("  ", called(program_name(), example), '\n');
+    return text;
 }
 
 }  // namespace
 
-std::string usage_of(const Command& command) {
-    return join(words(cat("bundle ", command.name, ' ', command.operands, " [OPTIONS]")), " ");
+std::string usage_of(const std::string& program, const Command& command) {
+    return join(words(cat(program, ' ', command.name, ' ', command.operands, " [OPTIONS]")), " ");
 }
 
 std::string synopsis_of(const Option& option) {
@@ -29,7 +32,7 @@ std::string synopsis_of(const Option& option) {
 }
 
 std::string overview() {
-    auto text = cat("bundle: ", tagline, "\n\nUsage: bundle COMMAND [OPTIONS]\n\n");
+    auto text = cat("bundle: ", tagline, "\n\nUsage: ", program_name(), " COMMAND [OPTIONS]\n\n");
     for (const auto& command : commands()) text += entry("  " + command.name, command.summary, 12);
     return cat(text,
                examples_of({"bundle build --k8s v1.28.15 --kubesphere v4.1.2 --arch amd64,arm64",
@@ -38,7 +41,7 @@ std::string overview() {
 }
 
 std::string help_of(const Command& command) {
-    auto text = cat(entry("", command.summary + '.', 0), "\nUsage: ", usage_of(command), '\n',
+    auto text = cat(entry("", command.summary + '.', 0), "\nUsage: ", usage_of(program_name(), command), '\n',
                     examples_of(command.examples));
     for (const auto& group : command.groups) {
         text += cat('\n', group.title, ":\n");

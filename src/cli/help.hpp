@@ -8,7 +8,7 @@ inline constexpr const char* tagline = "offline artifact bundler and registry se
 
 std::string overview();
 std::string help_of(const Command& command);
-std::string usage_of(const Command& command);
+std::string usage_of(const std::string& program, const Command& command);
 /// "-o, --output FILE"
 std::string synopsis_of(const Option& option);
 

@@ -3,6 +3,7 @@
 #include "cli/job.hpp"
 #include "cli/opened.hpp"
 #include "cli/options.hpp"
+#include "cli/program_name.hpp"
 #include "lock/format.hpp"
 
 namespace bundle {
@@ -37,7 +38,7 @@ void run_lock(const Args& args, Console& console) {
     console.set("bundleSize", size);
     console.summary(
         cat("Locked ", contents_of(lock.plan), " in ", path, "; the bundle will be ", human_size(size)));
-    console.summary(cat("Next: bundle build -f ", shell_quote(path)));
+    console.summary(cat("Next: ", program_name(), " build -f ", shell_quote(path)));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "archive/bundle.hpp"
 #include "archive/volumes.hpp"
 #include "cli/help.hpp"
+#include "cli/program_name.hpp"
 
 namespace bundle {
 namespace {
@@ -59,7 +60,7 @@ void take_operands(const Command& command, Strings rest, Args& args) {
             std::unique(rest.begin(), rest.end(),
                         [](const std::string& a, const std::string& b) { return set_name(a) == set_name(b); }),
             rest.end());
-    const auto example = "for example: " + command.examples.front();
+    const auto example = "for example: " + called(program_name(), command.examples.front());
     if (rest.size() < required)
         throw Error(Kind::input, cat("bundle ", command.name, " needs ", command.operands),
                     cat(command.summary, "; ", example));

@@ -4,6 +4,7 @@
 #include "cli/job.hpp"
 #include "cli/opened.hpp"
 #include "cli/options.hpp"
+#include "cli/program_name.hpp"
 #include "cli/push_report.hpp"
 #include "lock/format.hpp"
 
@@ -19,13 +20,14 @@ void print_next(const Bundle& bundle, const Args& args, const Target& target, Co
     const auto file = shell_quote(bundle.path()) + each("--volumes", args.volumes);
     const auto config = each("-f", args.inputs), trust = each("--ca-file", args.http.tls.ca_files);
     console.summary("Next:");
-    console.summary(config.empty() ? cat("  bundle config kubekey ", target.flags(), trust)
-                                   : cat("  bundle check ", file, config, ' ', target.flags(), trust));
+    const auto program = "  " + program_name();
+    console.summary(config.empty() ? cat(program, " config kubekey ", target.flags(), trust)
+                                   : cat(program, " check ", file, config, ' ', target.flags(), trust));
     const auto& lock = bundle.lock();
     if (lock.plan.files.empty()) return;
     const bool takes_artifact = has(Strings{"slash", "colon"}, lock.plan.summary.artifact_names);
     console.summary(
-        cat("  bundle export ", file,
+        cat(program, " export ", file,
             !lock.omitted.empty() && args.reuse.empty() ? " --reuse EARLIER_BUNDLE" : each("--reuse", args.reuse),
             config.empty() ? ' ' + target.flags() : config,
             takes_artifact ? " --format kubekey --only files,charts -o kubesphere.tar.gz"

@@ -91,8 +91,9 @@ private:
             site_.gap(
                 item, message,
                 other.empty()
-                    ? cat("push a bundle that has it: bundle push ",
-                          Target{site_.pushed.host, names_.path, names_.space, site_.pushed.plain_http}.flags())
+                    ? cat("push a bundle that has it: `bundle push ",
+                          Target{site_.pushed.host, names_.path, names_.space, site_.pushed.plain_http}.flags(),
+                          '`')
                     : "push again with -f " + site_.cluster.file + ", or make the config match the push");
         }
     }

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from rig import content, upstream
 from rig.harbor import ADMIN
-from support import BINARY, ROOT, cluster, login
+from support import BINARY, INPUTS, ROOT, cluster, login
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
@@ -76,10 +76,22 @@ def test_the_completions_and_the_man_page_work(run):
     assert page.says("--namespace NAME", "Exit codes").err == ""
 
 
+def test_installed_under_another_name_it_suggests_commands_of_that_name(run, world, target):
+    (run / "airgap-bundle").symlink_to(BINARY)
+    lines = [
+        ["--help"], ["push", "--help"], ["manual", "man"], ["biuld"], ["diff"], ["export"], ["verify"],
+        ["lock", "--file", run.write("tool", "x"), "-o", "a.lock"], ["build", "-f", "a.lock", "-o", "a.tar"],
+        ["push", world.bundle, "--registry", target.url], ["check", "-f", INPUTS / "cluster-mixed-arch.yaml", "a.tar"]]
+    for words in lines:
+        text = run.tool("env", "./airgap-bundle", *words, check=False).text.replace("\\-", "-")
+        named = re.findall(r"([a-z-]*bundle) (?:build|verify|push|export|config|diff march)\b", text)
+        assert set(named) == {"airgap-bundle"}, text
+
+
 def test_self_copies_the_static_binary_and_no_other(run):
     words = "build", f"--file={run.write('tool', 'x')}", "--self", "-o", "usb/"
     if b"libcurl.so" in BINARY.read_bytes():
         run(*words, code=2).says("needs the static binary")
     else:
-        run(*words)
+        run(*words).says("  usb/bundle verify usb/")
         assert (run / "usb/bundle").read_bytes() == BINARY.read_bytes() and os.access(run / "usb/bundle", os.X_OK)
