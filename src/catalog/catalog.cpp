@@ -77,8 +77,7 @@ void add_table(Catalog& catalog, const std::string& name, const std::string& tex
             throw error.about(cat(name, ':', number));
         }
     }
-    if (columns.size() < 2)
-        throw bad(name, "it has no header line of columns separated by tabs or spaces");
+    if (columns.size() < 2) throw bad(name, "it has no header line of columns separated by tabs or spaces");
 }
 
 Rule read_rule(const Yaml& node, const Strings& known, const Condition& file_condition, const std::string& name) {
