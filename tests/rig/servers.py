@@ -161,7 +161,9 @@ class Registry(Daemon):
     def tags(self) -> set[str]:
         """Every REPOSITORY:TAG, read from its storage."""
         base = self.data / "docker/registry/v2/repositories"
-        links = (str(link.parent.parent.relative_to(base)) for link in base.glob("**/tags/*/current/link"))
+        # Unlike a glob, os.walk passes over the folder of an upload that ends meanwhile.
+        folders = (Path(folder) for folder, _, files in os.walk(base) if "link" in files)
+        links = (str(folder.parent.relative_to(base)) for folder in folders if folder.match("tags/*/current"))
         return {link.replace("/_manifests/tags/", ":") for link in links}
 
     def is_empty(self) -> bool:
