@@ -1,5 +1,6 @@
 #include "archive/bundle.hpp"
 
+#include "archive/journal.hpp"
 #include "archive/seekable.hpp"
 #include "archive/volumes.hpp"
 #include "base/limits.hpp"
@@ -9,9 +10,7 @@ namespace bundle {
 namespace {
 
 std::string start_of(const Path& path) {
-    std::string start(bundle_signature().size(), '\0');
-    start.resize(File::open(path).read_at(0, start));
-    return start;
+    return read_start(path, bundle_signature().size());
 }
 
 bool starts_like_bundle(std::string_view start) {
@@ -21,15 +20,15 @@ bool starts_like_bundle(std::string_view start) {
 }
 
 std::unique_ptr<Storage> open_storage(const Path& path, const std::vector<Path>& folders) {
-    const bool unfinished = is_file(path) ? path.extension() == ".partial"
-                                          : is_file(with_suffix(path, ".partial.journal")) && !is_bundle(path);
-    if (!unfinished && (!is_file(path) || set_name(path) != path)) return open_volumes(path, folders);
+    const bool unfinished =
+        is_file(path) ? path.extension() == ".partial" : is_file(journal_path(path)) && !is_bundle(path);
     if (unfinished)
         throw Error(Kind::input, cat(path, " is an unfinished bundle"),
                     "run its `bundle build` command again to finish it");
+    if (!is_file(path) || set_name(path) != path) return open_volumes(path, folders);
     const auto start = start_of(path);
     if (starts_like_bundle(start)) return open_volumes(path, folders);
-    if (start.starts_with("\x28\xb5\x2f\xfd") || is_seekable_zstd(path)) return open_seekable_zstd(path);
+    if (start.starts_with(zstd_magic) || is_seekable_zstd(path)) return open_seekable_zstd(path);
     if (start.find_first_not_of('\0') == std::string::npos)
         throw Error(Kind::integrity, cat(path, " starts with zeros: its content never reached the medium"),
                     "copy it again, and unmount the medium before pulling it out");

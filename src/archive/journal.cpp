@@ -9,8 +9,12 @@ namespace bundle {
 // Each record is a line of words, the last of which is the length of the body that follows it:
 //   manifest DIGEST N | lock DIGEST REQUEST VOLUME_SIZE N | stale 0 | written OFFSET LENGTH 0
 
+Path journal_path(const Path& output) {
+    return with_suffix(output, ".partial.journal");
+}
+
 Journal::Journal(const Path& output, const Digest& request)
-    : file_(File::open_or_create(with_suffix(output, ".partial.journal"))), request_(request.str()) {
+    : file_(File::open_or_create(journal_path(output))), request_(request.str()) {
     if (!file_.try_lock()) throw busy_error(output);
     replay();
 }

@@ -7,6 +7,8 @@
 
 namespace bundle {
 
+Path journal_path(const Path& output);
+
 /// What an unfinished build has got so far, kept in NAME.partial.journal. It is only a hint: digests decide.
 /// Holding it also keeps a second build of the same output away. Thread-safe.
 class Journal {

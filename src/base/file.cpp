@@ -199,6 +199,12 @@ std::string read_file(const Path& path, std::uint64_t limit) {
     return read_all(File::open(path).reader(), limit, path.native());
 }
 
+std::string read_start(const Path& path, std::size_t size) {
+    std::string start(size, '\0');
+    start.resize(File::open(path).read_at(0, start));
+    return start;
+}
+
 void write_file(const Path& path, std::string_view bytes) {
     AtomicFile file(path);
     file.write(bytes);

@@ -74,6 +74,8 @@ Error file_error(std::string_view doing, const Path& path);
 Error busy_error(const std::string& output);
 
 std::string read_file(const Path& path, std::uint64_t limit);
+/// The first `size` bytes, or all of a shorter file.
+std::string read_start(const Path& path, std::size_t size);
 void write_file(const Path& path, std::string_view bytes);
 void rename_file(const Path& from, const Path& to);
 void remove_file(const Path& path);

@@ -25,6 +25,9 @@ struct CannotSeek : std::exception {};
 
 inline constexpr std::size_t chunk_size = std::size_t{256} * 1024;
 
+/// What a Zstandard stream starts with.
+inline constexpr std::string_view zstd_magic = "\x28\xb5\x2f\xfd";
+
 /// The bytes must outlive the reader.
 ByteReader reader_of(std::string_view bytes);
 void drain(const ByteReader& in, const ByteSink& out);

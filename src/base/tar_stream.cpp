@@ -30,7 +30,7 @@ public:
         pending_ = {buffer_.data(), fill(in_, {buffer_.data(), 4})};
         gzip_ = pending_.starts_with("\x1f\x8b");
         if (gzip_ && inflateInit2(&zlib_, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-        if (pending_ == "\x28\xb5\x2f\xfd") zstd_.reset(ZSTD_createDCtx());
+        if (pending_ == zstd_magic) zstd_.reset(ZSTD_createDCtx());
     }
     Decompressor(const Decompressor&) = delete;
     Decompressor& operator=(const Decompressor&) = delete;

@@ -86,6 +86,8 @@ struct Chart {
 
 /// What was selected, with the defaults filled in.
 struct Summary {
+    bool has_artifact_format() const { return artifact_names == "slash" || artifact_names == "colon"; }
+
     Strings kubernetes;
     std::string kubesphere, kubekey;
     std::string artifact_names;  // how that KubeKey release names images in its artifact: slash, colon or none

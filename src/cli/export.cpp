@@ -20,7 +20,7 @@ void export_zstd(const Args& args, Bundle& bundle, Console& console) {
     if (!args.selection.only.empty())
         throw Error(Kind::input, "the zstd form is the whole bundle, so --only does not go with it",
                     "use `bundle build -f BUNDLE --only KINDS` first");
-    spare_unless(args.output, "\x28\xb5\x2f\xfd", "in the zstd form");
+    spare_unless(args.output, zstd_magic, "in the zstd form");
     AtomicFile out(args.output);
     {
         Progress progress("compressing", bundle.layout().size());

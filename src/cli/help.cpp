@@ -1,7 +1,6 @@
 #include "cli/help.hpp"
-#include "cli/program_name.hpp"
 
-#include <utility>
+#include "cli/program_name.hpp"
 
 namespace bundle {
 namespace {

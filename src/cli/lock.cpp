@@ -16,7 +16,7 @@ void run_lock(const Args& args, Console& console) {
     auto lock = job.plan();
     const auto path = args.output.empty() ? Path(default_name(lock.plan.summary, args) + ".lock") : args.output;
     for (const auto& input : args.inputs) spare_input(path, input);
-    spare_unless(path, "bundle-lock", "a lock");
+    spare_unless(path, lock_kind, "a lock");
     AtomicFile out(path);
 
     Stash stash;

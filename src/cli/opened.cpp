@@ -46,8 +46,7 @@ Lock lock_in(const Path& path, const Args& args) {
 
 void spare_unless(const Path& output, std::string_view mark, std::string_view kind) {
     if (!is_file(output)) return;
-    std::string start(512, '\0');
-    start.resize(File::open(output).read_at(0, start));
+    const auto start = read_start(output, 512);
     if (contains(start, mark) || start.find_first_not_of('\0') == std::string::npos) return;
     throw Error(Kind::input, cat(output, " exists and is not ", kind), "choose another name, or remove it");
 }

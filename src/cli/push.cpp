@@ -25,7 +25,7 @@ void print_next(const Bundle& bundle, const Args& args, const Target& target, Co
                                    : cat(program, " check ", file, config, ' ', target.flags(), trust));
     const auto& lock = bundle.lock();
     if (lock.plan.files.empty()) return;
-    const bool takes_artifact = has(Strings{"slash", "colon"}, lock.plan.summary.artifact_names);
+    const bool takes_artifact = lock.plan.summary.has_artifact_format();
     console.summary(
         cat(program, " export ", file,
             !lock.omitted.empty() && args.reuse.empty() ? " --reuse EARLIER_BUNDLE" : each("--reuse", args.reuse),
@@ -48,7 +48,7 @@ void run_push(const Args& args, Console& console) {
     }
     std::optional<AtomicFile> receipt;
     if (!args.receipt.empty() && !args.dry_run) {
-        spare_unless(args.receipt, "bundle-receipt", "a receipt");
+        spare_unless(args.receipt, receipt_kind, "a receipt");
         receipt.emplace(args.receipt);
     }
 

@@ -35,7 +35,7 @@ void look_inside(Opened& opened, Console& console) {
 }
 
 void run_verify(const Args& args, Console& console) {
-    spare_unless(args.receipt, "bundle-receipt", "a receipt");
+    spare_unless(args.receipt, receipt_kind, "a receipt");
     Opened opened(args, Bundle::Check::lock_only);
     const auto& path = opened.bundle.path();
     auto verdict = verify_bundle(opened.bundle);

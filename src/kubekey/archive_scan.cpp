@@ -81,8 +81,8 @@ bool is_archive(const Path& path) {
     if (!is_file(path)) return false;
     std::string start(512, '\0');
     File::open(path).read_at(0, start);
-    return start.starts_with("\x1f\x8b") || start.starts_with("\x28\xb5\x2f\xfd") ||
-           start.substr(257, 6) == "ustar " || start.substr(257, 6) == std::string("ustar") + '\0';
+    return start.starts_with("\x1f\x8b") || start.starts_with(zstd_magic) || start.substr(257, 6) == "ustar " ||
+           start.substr(257, 6) == std::string("ustar") + '\0';
 }
 
 ArchiveScan scan_archive(const Path& path) {

@@ -118,7 +118,7 @@ private:
 
 ExportReport export_artifact(const Lock& lock, BlobStore& blobs, const Target& target, const Path& output) {
     const auto& summary = lock.plan.summary;
-    if (summary.artifact_names != "slash" && summary.artifact_names != "colon") {
+    if (!summary.has_artifact_format()) {
         throw Error(Kind::input, cat("KubeKey ", summary.kubekey, " has no artifact format"),
                     "use --format files for its work folder, and `bundle push` for the images");
     }

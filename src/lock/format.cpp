@@ -7,9 +7,6 @@
 namespace bundle {
 namespace {
 
-constexpr const char* lock_kind = "bundle-lock";
-constexpr const char* receipt_kind = "bundle-receipt";
-
 Json names_of(const Platforms& platforms) {
     return Json::array(platforms, &Platform::str);
 }

@@ -4,6 +4,9 @@
 
 namespace bundle {
 
+inline constexpr const char* lock_kind = "bundle-lock";
+inline constexpr const char* receipt_kind = "bundle-receipt";
+
 // Locks and receipts as JSON. docs/format.md describes them.
 
 std::string write_lock(const Lock& lock);
